@@ -1,0 +1,37 @@
+export type ErrorCode =
+  | 'PERMISSION_DENIED'
+  | 'NOT_FOUND'
+  | 'INVALID_PARAMS'
+  | 'INVALID_CONFIG'
+  | 'ALREADY_EXISTS'
+  | 'CONFLICT'
+  | 'TOO_LARGE'
+  | 'UNSUPPORTED'
+  | 'BUSY'
+  | 'TIMEOUT'
+  | 'CANCELLED'
+  | 'IO_ERROR'
+  | 'INTERNAL';
+
+export interface ErrorBody {
+  code: ErrorCode;
+  message: string;
+  resolution: string;
+}
+
+/** A failure that is safe to show: the message names the cause, the resolution a next step. */
+export class FileJackError extends Error {
+  override readonly name = 'FileJackError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly resolution: string,
+  ) {
+    super(message);
+  }
+
+  toJSON(): ErrorBody {
+    return { code: this.code, message: this.message, resolution: this.resolution };
+  }
+}
