@@ -1,0 +1,40 @@
+import { imageMeta } from 'image-meta';
+import { damaged, tooManyPixels, unsupportedImage } from '../failures.js';
+import type { Source } from '../jobs.js';
+import { MAX_IMAGE_PIXELS } from '../limits.js';
+
+/** The formats that can be decoded, and the media type of those that clients accept as they are. */
+const FORMATS = new Map([
+  ['png', 'image/png'],
+  ['jpg', 'image/jpeg'],
+  ['gif', 'image/gif'],
+  ['webp', 'image/webp'],
+  ['bmp', undefined],
+  ['tiff', undefined],
+]);
+
+export interface ImageHeader {
+  mimeType: string | undefined;
+  width: number;
+  height: number;
+  /** As in EXIF: 1 is upright. */
+  orientation: number;
+  animated: boolean;
+}
+
+/** Refuses a pixel bomb without decoding any of it. */
+export function readImageHeader({ bytes, name }: Source): ImageHeader {
+  const { type = 'unknown', width, height, orientation = 1, animated = false } = measure(bytes, name);
+  if (!FORMATS.has(type)) throw unsupportedImage(name, type);
+  if (!(width > 0 && height > 0)) throw damaged(name);
+  if (width * height > MAX_IMAGE_PIXELS) throw tooManyPixels(name, width, height);
+  return { mimeType: FORMATS.get(type), width, height, orientation, animated };
+}
+
+function measure(bytes: Uint8Array, name: string): ReturnType<typeof imageMeta> {
+  try {
+    return imageMeta(bytes);
+  } catch {
+    throw damaged(name);
+  }
+}

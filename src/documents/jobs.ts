@@ -1,0 +1,33 @@
+import type { ErrorBody } from '../errors.js';
+import type { DocumentKind } from './kinds.js';
+
+export interface ExtractedText {
+  text: string;
+  notes: string[];
+}
+
+export interface FittedImage {
+  data: Uint8Array;
+  mimeType: string;
+  notes: string[];
+}
+
+export interface Source {
+  bytes: Uint8Array;
+  /** Only ever used in messages. */
+  name: string;
+}
+
+export interface TextJob extends Source {
+  task: 'text';
+  kind: DocumentKind;
+}
+
+export interface ImageJob extends Source {
+  task: 'image';
+  maxBytes: number;
+}
+
+export type Job = TextJob | ImageJob;
+export type ResultOf<J extends Job> = J extends TextJob ? ExtractedText : FittedImage;
+export type Reply<J extends Job = Job> = { result: ResultOf<J> } | { error: ErrorBody };

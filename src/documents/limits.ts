@@ -1,0 +1,21 @@
+export const MIB = 1024 * 1024;
+
+export const JOB_TIMEOUT_MS = 30_000;
+export const WORKER_IDLE_MS = 5_000;
+export const WORKER_HEAP_MIB = 1024;
+
+export const MAX_TEXT_LENGTH = 32_000_000;
+
+export const MAX_IMAGE_SIDE = 8000;
+export const MAX_IMAGE_PIXELS = 120_000_000;
+
+/** How far the process may grow during one job. Decoders allocate outside the heap, where no other cap applies. */
+export const IMAGE_MEMORY_BYTES = 2560 * MIB;
+export function documentMemoryBytes(inputBytes: number): number {
+  return 768 * MIB + 2 * inputBytes;
+}
+
+/** Real Office files expand about 10 to 30 times; a bomb about 1000 times. */
+export function maxInflatedBytes(inputBytes: number): number {
+  return Math.min(Math.max(200 * inputBytes, 64 * MIB), 1024 * MIB);
+}

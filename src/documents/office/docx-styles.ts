@@ -1,0 +1,47 @@
+import type { Numbering } from './docx-numbering.js';
+import { attribute, child, setting, type XmlElement } from './xml.js';
+
+/** Ends a cycle of styles based on each other. */
+const MAX_INHERITANCE = 16;
+const OUTLINE_LEVELS = 9;
+
+/** Marks headings and list items the way Markdown does. */
+export class ParagraphStyles {
+  readonly #byId: Map<string | undefined, XmlElement>;
+
+  constructor(
+    styles: XmlElement[],
+    private readonly numbering: Numbering,
+  ) {
+    this.#byId = new Map(styles.map((style) => [attribute(style, 'styleId') ?? '', style]));
+  }
+
+  /** Call once for each paragraph, in order: it advances the list counters. */
+  prefix(properties: XmlElement | undefined): string {
+    const styles = this.#lineage(setting(properties, 'pStyle'));
+    const layers = [properties, ...styles.map((style) => child(style, 'pPr'))];
+    const inherited = (...path: string[]) => layers.map((layer) => setting(layer, ...path)).find(Boolean);
+
+    const listLevel = Number(inherited('numPr', 'ilvl') ?? 0);
+    const label = this.numbering.next(inherited('numPr', 'numId'), listLevel);
+    const outline = Number(inherited('outlineLvl') ?? styles.map(builtInOutline).find((level) => level !== undefined));
+    if (outline >= 0 && outline < OUTLINE_LEVELS) return `${'#'.repeat(outline + 1)} ${label && `${label} `}`;
+    return label && `${'  '.repeat(listLevel)}${label} `;
+  }
+
+  #lineage(id: string | undefined): XmlElement[] {
+    const styles: XmlElement[] = [];
+    let style = this.#byId.get(id);
+    while (style && styles.length < MAX_INHERITANCE) {
+      styles.push(style);
+      style = this.#byId.get(setting(style, 'basedOn'));
+    }
+    return styles;
+  }
+}
+
+/** Built-in styles keep their English names in every language, unlike their ids. */
+function builtInOutline(style: XmlElement): number | undefined {
+  const match = /^(?:title|heading (\d))$/i.exec(setting(style, 'name') ?? '');
+  return match ? Number(match[1] ?? 1) - 1 : undefined;
+}

@@ -1,0 +1,40 @@
+import { cancelled } from './failures.js';
+import type { Job, ResultOf } from './jobs.js';
+import { WORKER_IDLE_MS } from './limits.js';
+import { Sandbox } from './sandbox.js';
+
+/** Runs jobs one at a time, in a worker that starts on demand and never keeps an idle process alive. */
+export class JobQueue {
+  #sandbox: Sandbox | undefined;
+  #idleTimer: NodeJS.Timeout | undefined;
+  #last: Promise<unknown> = Promise.resolve();
+
+  run<J extends Job>(job: J, memoryBytes: number, signal?: AbortSignal): Promise<ResultOf<J>> {
+    if (signal?.aborted) return Promise.reject(cancelled(job.name));
+    return new Promise((resolve, reject) => {
+      const cancel = () => reject(cancelled(job.name));
+      signal?.addEventListener('abort', cancel, { once: true });
+      this.#last = this.#last
+        .then(() => this.#start(job, memoryBytes, signal))
+        .then(resolve, reject)
+        .finally(() => signal?.removeEventListener('abort', cancel));
+    });
+  }
+
+  async #start<J extends Job>(job: J, memoryBytes: number, signal?: AbortSignal): Promise<ResultOf<J>> {
+    // A stopped worker must release its memory before the next job's growth is measured.
+    if (this.#sandbox?.stopped) {
+      await this.#sandbox.stopped;
+      this.#sandbox = undefined;
+    }
+    if (signal?.aborted) throw cancelled(job.name);
+    clearTimeout(this.#idleTimer);
+    this.#sandbox ??= new Sandbox();
+    const sandbox = this.#sandbox;
+    try {
+      return await sandbox.run(job, memoryBytes, signal);
+    } finally {
+      this.#idleTimer = setTimeout(() => sandbox.stop(), WORKER_IDLE_MS).unref();
+    }
+  }
+}

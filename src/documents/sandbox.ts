@@ -1,0 +1,74 @@
+import { Worker } from 'node:worker_threads';
+import { FileJackError } from '../errors.js';
+import { cancelled, overExpanding, timedOut, workerFailed } from './failures.js';
+import type { Job, Reply, ResultOf } from './jobs.js';
+import { JOB_TIMEOUT_MS, MIB, WORKER_HEAP_MIB } from './limits.js';
+
+const MEMORY_POLL_MS = 20;
+/** WebAssembly memory never shrinks, so a worker that grew this much is not reused. */
+const RETIRE_AFTER_GROWTH = 256 * MIB;
+
+/** One worker thread, stopped as soon as a job exceeds its time or memory or is cancelled. */
+export class Sandbox {
+  /** Set once the worker is unusable; settles when it is gone. */
+  stopped: Promise<unknown> | undefined;
+
+  // Captured streams are never forwarded: the process's stdout carries the protocol.
+  readonly #worker = new Worker(new URL('./document-worker.js', import.meta.url), {
+    stdout: true,
+    stderr: true,
+    env: {},
+    execArgv: [],
+    resourceLimits: { maxOldGenerationSizeMb: WORKER_HEAP_MIB },
+  });
+
+  constructor() {
+    this.#worker.on('error', () => this.stop()).on('exit', () => this.stop());
+  }
+
+  stop(): void {
+    this.stopped ??= this.#worker.terminate();
+  }
+
+  run<J extends Job>(job: J, memoryBytes: number, signal?: AbortSignal): Promise<ResultOf<J>> {
+    const worker = this.#worker;
+    const bytes = new Uint8Array(job.bytes);
+    const baseline = process.memoryUsage.rss();
+    const growth = () => process.memoryUsage.rss() - baseline;
+
+    return new Promise((resolve, reject) => {
+      const release = () => {
+        clearTimeout(deadline);
+        clearInterval(memoryWatch);
+        signal?.removeEventListener('abort', onAbort);
+        worker.off('message', onReply).off('error', onError).off('exit', onExit).unref();
+      };
+      const kill = (error: FileJackError) => {
+        release();
+        this.stop();
+        reject(error);
+      };
+      const onReply = (reply: Reply<J>) => {
+        release();
+        // A decoder that failed may be left in any state.
+        if (growth() > RETIRE_AFTER_GROWTH || ('error' in reply && job.task === 'image')) this.stop();
+        if ('result' in reply) resolve(reply.result);
+        else reject(new FileJackError(reply.error.code, reply.error.message, reply.error.resolution));
+      };
+      const onError = (error: NodeJS.ErrnoException) => {
+        const outOfHeap = error.code === 'ERR_WORKER_OUT_OF_MEMORY';
+        kill(outOfHeap ? overExpanding(job.name, WORKER_HEAP_MIB * MIB) : workerFailed(job.name));
+      };
+      const onExit = () => kill(workerFailed(job.name));
+      const onAbort = () => kill(cancelled(job.name));
+      const deadline = setTimeout(() => kill(timedOut(job.name)), JOB_TIMEOUT_MS);
+      const memoryWatch = setInterval(() => {
+        if (growth() > memoryBytes) kill(overExpanding(job.name, memoryBytes));
+      }, MEMORY_POLL_MS);
+
+      signal?.addEventListener('abort', onAbort);
+      worker.on('message', onReply).on('error', onError).on('exit', onExit);
+      worker.postMessage({ ...job, bytes }, [bytes.buffer]);
+    });
+  }
+}

@@ -1,0 +1,49 @@
+import type { ExtractedText } from './jobs.js';
+import { MAX_TEXT_LENGTH } from './limits.js';
+
+export interface TextSink {
+  /** Throws once the text is full, which ends the reader. */
+  line(text: string): void;
+  /** Starts a page, sheet, slide or other part with a marker line. */
+  section(title: string): void;
+  note(text: string): void;
+}
+
+class TextFull extends Error {}
+
+export async function collectText(read: (sink: TextSink) => Promise<void>): Promise<ExtractedText> {
+  const lines: string[] = [];
+  const notes: string[] = [];
+  let room = MAX_TEXT_LENGTH;
+
+  const line = (text: string) => {
+    if (room > 0) lines.push(text.slice(0, room));
+    room -= text.length + 1;
+    if (room < 0) throw new TextFull();
+  };
+
+  try {
+    await read({
+      line,
+      section: (title) => line(`--- ${oneLine(title)} ---`),
+      note: (text) => notes.push(text),
+    });
+  } catch (error) {
+    if (!(error instanceof TextFull)) throw error;
+    notes.push(`Only the first ${MAX_TEXT_LENGTH} characters were extracted; split the file to read the rest.`);
+  }
+  if (lines.length === 0) return { text: '', notes: [...notes, 'The document contains no text.'] };
+  return { text: `${lines.join('\n')}\n`.toWellFormed(), notes };
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/[\r\n\u2028\u2029]+/g, ' ').trim();
+}
+
+export function tableCell(text: string): string {
+  return oneLine(text).replaceAll('|', '\\|');
+}
+
+export function tableRow(cells: string[]): string {
+  return `| ${cells.map(tableCell).join(' | ')} |`;
+}

@@ -1,0 +1,41 @@
+import { parentPort } from 'node:worker_threads';
+import { FileJackError } from '../errors.js';
+import { damaged, workerFailed } from './failures.js';
+import type { Job, Reply, ResultOf, Source } from './jobs.js';
+import type { DocumentKind } from './kinds.js';
+import { collectText, type TextSink } from './text-sink.js';
+
+type Reader = (source: Source, sink: TextSink) => Promise<void>;
+
+const READERS: Record<DocumentKind, () => Promise<Reader>> = {
+  pdf: async () => (await import('./pdf/pdf.js')).readPdf,
+  docx: async () => (await import('./office/docx.js')).readDocx,
+  xlsx: async () => (await import('./office/xlsx.js')).readXlsx,
+  pptx: async () => (await import('./office/pptx.js')).readPptx,
+  zip: async () => (await import('./zip-listing.js')).listZip,
+};
+
+/** Loading is apart from running, so that a broken installation is not blamed on the file. */
+async function load(job: Job): Promise<() => Promise<ResultOf<Job>>> {
+  if (job.task === 'image') {
+    const { scaleImage } = await import('./image/scale.js');
+    return async () => scaleImage(job, job.maxBytes);
+  }
+  const read = await READERS[job.kind]();
+  return () => collectText((sink) => read(job, sink));
+}
+
+async function answer(job: Job): Promise<Reply> {
+  const run = await load(job).catch(() => undefined);
+  if (!run) return { error: workerFailed(job.name).toJSON() };
+  try {
+    return { result: await run() };
+  } catch (error) {
+    return { error: (error instanceof FileJackError ? error : damaged(job.name)).toJSON() };
+  }
+}
+
+// PDF.js leaves promises rejected when it recovers from damage; they must not end the thread.
+process.on('unhandledRejection', () => {});
+
+parentPort?.on('message', async (job: Job) => parentPort?.postMessage(await answer(job)));
