@@ -35,3 +35,23 @@ export class FileJackError extends Error {
     return { code: this.code, message: this.message, resolution: this.resolution };
   }
 }
+
+export function invalid(message: string, resolution: string): FileJackError {
+  return new FileJackError('INVALID_PARAMS', message, resolution);
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is FileJackError {
+  return error instanceof FileJackError && codes.includes(error.code);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function staleCursor(what: string): FileJackError {
+  return new FileJackError(
+    'CONFLICT',
+    `${what} has changed since this cursor was made.`,
+    'Call again without the cursor.',
+  );
+}

@@ -1,0 +1,33 @@
+import { globToRegExp, isGlob } from '../text/glob.js';
+
+/** Paths and globs, each of which covers everything below it too. Keys have forward slashes. */
+export class PathSet {
+  private readonly globs: RegExp[];
+  private readonly prefixes: string[];
+
+  constructor(keys: readonly string[], { globs = true } = {}) {
+    // A rule is also kept as it stands: a real folder may have brackets in its name.
+    this.prefixes = keys.map((key) => (key.endsWith('/') ? key : `${key}/`));
+    this.globs = keys
+      .filter((key) => globs && isGlob(key))
+      .map((key) => globToRegExp(key.replace(/^\/+/, '').replace(/\/\*\*$/, '')));
+  }
+
+  covers(key: string): boolean {
+    if (this.prefixes.length === 0) return false;
+    const path = `${key}/`;
+    if (this.prefixes.some((prefix) => path.startsWith(prefix))) return true;
+    if (this.globs.length === 0) return false;
+    const start = path.search(/[^/]/);
+    for (let end = path.indexOf('/', start); start >= 0 && end >= 0; end = path.indexOf('/', end + 1)) {
+      const ancestor = path.slice(start, end);
+      if (this.globs.some((glob) => glob.test(ancestor))) return true;
+    }
+    return false;
+  }
+}
+
+/** A glob with no slash, or one that starts with a globstar, applies in every folder. */
+export function appliesAnywhere(rule: string): boolean {
+  return rule.startsWith('**/') || (/[*?]/.test(rule) && !/[\\/]/.test(rule));
+}

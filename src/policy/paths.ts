@@ -1,0 +1,105 @@
+import { posix, win32 } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { FileJackError, invalid } from '../errors.js';
+import { fold } from '../text/names.js';
+
+const MAX_PATH_CHARS = 4096;
+const MAX_DEPTH = 256;
+const WINDOWS_DEVICE = /^(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|$)/i;
+const WINDOWS_SHORT_NAME = /^[^.]{1,6}~\d{1,6}(?:\.[^.]{1,3})?$/;
+
+/** How one platform spells paths. It does no I/O, so every platform's rules run anywhere. */
+export class PathRules {
+  readonly separator: string;
+  private readonly api: typeof posix;
+
+  constructor(
+    readonly platform: string,
+    readonly home: string,
+  ) {
+    this.api = platform === 'win32' ? win32 : posix;
+    this.separator = this.api.sep;
+  }
+
+  /** Expands `~` and `file://`. The result may still be relative. */
+  expand(input: string): string {
+    if (input.length > MAX_PATH_CHARS || input.split(/[\\/]/, MAX_DEPTH + 1).length > MAX_DEPTH) {
+      const limits = `${MAX_PATH_CHARS} characters and ${MAX_DEPTH} levels`;
+      throw new FileJackError('TOO_LARGE', `The path is too long: the limits are ${limits}.`, 'Use a shorter path.');
+    }
+    const path = /^file:\//i.test(input) ? this.fromUrl(input) : input;
+    if (path === '') throw invalid('The path is empty.', 'Give a path; "." is the first root.');
+    if (path.includes('\0') || !path.isWellFormed()) {
+      throw invalid('The path has a NUL or a lone surrogate in it.', 'Remove that character.');
+    }
+    const fromHome = path === '~' || path.startsWith('~/') || path.startsWith(`~${this.separator}`);
+    return fromHome ? this.home + path.slice(1) : path;
+  }
+
+  /** On Windows, `\x` and `C:x` depend on process state, so they do not count. */
+  isAbsolute(path: string): boolean {
+    return this.platform === 'win32' ? /^(?:[a-z]:[\\/]|[\\/]{2})/i.test(path) : path.startsWith('/');
+  }
+
+  hasParentStep(path: string): boolean {
+    return path.split(this.platform === 'win32' ? /[\\/]/ : '/').includes('..');
+  }
+
+  /** Normalises, with no trailing separator except on the top of a file system. */
+  resolve(base: string, path: string): string {
+    return this.api.resolve(base, path);
+  }
+
+  join(folder: string, relative: string): string {
+    if (relative === '') return folder;
+    return folder.endsWith(this.separator) ? folder + relative : folder + this.separator + relative;
+  }
+
+  /** What `path` adds to `folder`, or undefined if it lies elsewhere. Both are normalised; whole components match. */
+  below(folder: string, path: string): string | undefined {
+    const prefix = folder.endsWith(this.separator) ? folder : folder + this.separator;
+    if (path.startsWith(prefix)) return path.slice(prefix.length);
+    if (path === folder) return '';
+    if (this.platform !== 'win32' && this.platform !== 'darwin') return undefined;
+    const spelling = (name: string): string => name.normalize('NFC').toLowerCase();
+    const outer = prefix.split(this.separator).slice(0, -1);
+    const inner = path.split(this.separator);
+    const inside = outer.every(
+      (name, index) => index < inner.length && spelling(name) === spelling(inner[index] ?? ''),
+    );
+    return inside ? inner.slice(outer.length).join(this.separator) : undefined;
+  }
+
+  /** The form that deny rules compare: folded, with forward slashes. */
+  key(path: string): string {
+    return fold(this.withSlashes(path));
+  }
+
+  withSlashes(path: string): string {
+    return this.platform === 'win32' ? path.replaceAll('\\', '/') : path;
+  }
+
+  /** Why Windows would take the part of a path below a root for something other than a plain name. */
+  nameProblem(relative: string): string | undefined {
+    if (this.platform !== 'win32' || relative === '') return undefined;
+    for (const name of relative.split('\\')) {
+      if (name.includes(':')) return 'names an alternate data stream';
+      if (/[<>"|?*\p{Cc}]/u.test(name)) return 'has a character that Windows reserves';
+      if (/[. ]$/.test(name)) return 'has a name that ends in a dot or a space';
+      if (WINDOWS_DEVICE.test(name)) return 'names a device';
+      if (WINDOWS_SHORT_NAME.test(name)) return 'has an 8.3 short name, which can stand for a denied one';
+    }
+    return undefined;
+  }
+
+  private fromUrl(url: string): string {
+    try {
+      return fileURLToPath(url.replace(/[?#]/g, encodeURIComponent), { windows: this.platform === 'win32' });
+    } catch {
+      throw invalid(
+        `"${url}" is not a file URL for this machine.`,
+        'Give a plain path, or a percent-encoded file:/// URL.',
+      );
+    }
+  }
+}

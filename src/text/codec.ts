@@ -1,0 +1,75 @@
+import { FileJackError, invalid } from '../errors.js';
+
+/** A text encoding, with no byte order mark of its own. */
+export interface Codec {
+  readonly name: string;
+  /** Bytes in a code unit. */
+  readonly unit: number;
+  decode(bytes: Buffer): string;
+  /** Throws if the encoding cannot hold the text. */
+  encode(text: string): Buffer;
+}
+
+export const UTF8: Codec = {
+  name: 'UTF-8',
+  unit: 1,
+  decode: (bytes) => bytes.toString(),
+  encode: (text) => Buffer.from(wellFormed(text)),
+};
+
+const NAMES: Record<string, string> = {
+  cp932: 'Shift_JIS',
+  cp949: 'EUC-KR',
+  euc_jis_2004: 'EUC-JP',
+  big5hkscs: 'Big5',
+};
+
+function wellFormed(text: string): string {
+  if (text.isWellFormed()) return text;
+  throw invalid('The text has a lone surrogate, which no encoding can hold.', 'Send whole characters only.');
+}
+
+function usualName(label: string): string {
+  const wide = /^(?:utf|ucs)[-_]?(16|32|2)[-_]?(le|be)?$/.exec(label);
+  if (wide) return `UTF-${wide[1] === '32' ? 32 : 16}${wide[2] === 'be' ? 'BE' : 'LE'}`;
+  return NAMES[label] ?? label.replace(/^cp(?=125\d$|874$)/, 'windows-');
+}
+
+export async function codecFor(label: string): Promise<Codec> {
+  if (/^utf-?8$/i.test(label)) return UTF8;
+  const { default: iconv } = await import('iconv-lite');
+  const name = usualName(label.trim().toLowerCase());
+  // These libraries' extras carry state from byte to byte, so a file in them could not be paged or spliced.
+  if (/utf.?7|2022|hex|base64|^hz/i.test(name) || !iconv.encodingExists(name)) {
+    throw invalid(
+      `Unknown encoding "${label}".`,
+      'Use a name such as utf-8, utf-16le, windows-1252, shift_jis or gbk.',
+    );
+  }
+  const decode = (bytes: Buffer): string => iconv.decode(bytes, name, { stripBOM: false });
+  const holds = (text: string): boolean => decode(iconv.encode(text, name)) === text;
+  const encode = (text: string): Buffer => {
+    const bytes = iconv.encode(wellFormed(text), name);
+    if (decode(bytes) === text) return bytes;
+    throw new FileJackError(
+      'INVALID_PARAMS',
+      `The encoding ${name} cannot hold "${[...new Set(text)].find((char) => !holds(char)) ?? ''}".`,
+      'Leave that character out, or rewrite the whole file with write_file and encoding "utf-8".',
+    );
+  };
+  return { name, unit: iconv.encode('a', name).length, decode, encode };
+}
+
+/** The longest start of `bytes` that ends on a whole character, given that it starts on one. */
+export function wholeCharacters(codec: Codec, bytes: Buffer): Buffer {
+  const aligned = bytes.length - (bytes.length % codec.unit);
+  if (codec === UTF8) {
+    let lead = aligned - 1;
+    while (lead > 0 && lead > aligned - 4 && ((bytes[lead] ?? 0) & 0xc0) === 0x80) lead--;
+    return lead > 0 && (bytes[lead] ?? 0) >= 0xc0 ? bytes.subarray(0, lead) : bytes;
+  }
+  for (let end = aligned; end > 0 && end > aligned - 4; end -= codec.unit) {
+    if (!/[\ufffd\ud800-\udbff]$/.test(codec.decode(bytes.subarray(0, end)).slice(-1))) return bytes.subarray(0, end);
+  }
+  return bytes.subarray(0, aligned);
+}

@@ -1,0 +1,116 @@
+import { isUtf8 } from 'node:buffer';
+import { type Codec, codecFor, UTF8 } from './codec.js';
+
+/** Random access to a file, or to bytes in memory. */
+export interface Bytes {
+  readonly size: number;
+  /** Short only at the end. */
+  read(offset: number, length: number): Buffer;
+  /** As `read`, into a buffer that the caller reuses. */
+  readInto(target: Buffer, offset: number): Buffer;
+}
+
+/** How a file's text is laid out in bytes. */
+export interface Encoding {
+  readonly codec: Codec;
+  readonly bom: Buffer;
+  /** What ends a line: a carriage return only in a file that has no line feed. */
+  readonly lineEnd: '\n' | '\r';
+}
+
+export const PLAIN: Encoding = { codec: UTF8, bom: Buffer.alloc(0), lineEnd: '\n' };
+
+const HEAD_BYTES = 8192;
+const WHOLE_FILE_BYTES = 4 << 20;
+const WINDOW_BYTES = 64 << 10;
+const BOMS = Object.entries({
+  'utf-8': 'efbbbf',
+  'utf-32le': 'fffe0000',
+  'utf-32be': '0000feff',
+  'utf-16le': 'fffe',
+  'utf-16be': 'feff',
+}).map(([label, hex]) => ({ label, bom: Buffer.from(hex, 'hex') }));
+const WIDE = ['utf-16-le', 'utf-16-be'];
+const LEGACY =
+  'cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 koi8-r iso-8859-2 cp932 euc-jp gb18030 big5 cp949';
+/** Below this the detector is guessing, and the commonest legacy encoding is the better bet. */
+const MIN_CONFIDENCE = 0.02;
+
+export function inMemory(buffer: Buffer): Bytes {
+  const read = (offset: number, length: number): Buffer => buffer.subarray(offset, offset + length);
+  return { size: buffer.length, read, readInto: (target, offset) => read(offset, target.length) };
+}
+
+export function describeEncoding({ codec, bom }: Encoding): string {
+  return bom.length > 0 ? `${codec.name} with BOM` : codec.name;
+}
+
+/** The encoding of `bytes`, or undefined for a binary file. `label` overrides detection. */
+export async function detectEncoding(bytes: Bytes, label?: string): Promise<Encoding | undefined> {
+  const head = bytes.read(0, HEAD_BYTES);
+  const marked = BOMS.find(({ bom }) => bom[0] === head[0] && bom.equals(head.subarray(0, bom.length)));
+  const markedCodec = marked && (await codecFor(marked.label));
+  // Plain "utf-16" leaves the byte order to the mark.
+  const named = label === undefined || (marked && /^utf-?(16|32)$/i.test(label)) ? undefined : await codecFor(label);
+  const codec = named ?? markedCodec ?? (await guessCodec(bytes, head));
+  if (!codec) return undefined;
+  const bom = marked && markedCodec?.name === codec.name ? marked.bom : PLAIN.bom;
+  const onlyReturns =
+    head.includes(13) && !bytes.read(0, WINDOW_BYTES).includes(10) && codec.decode(head).includes('\r');
+  return { codec, bom, lineEnd: onlyReturns ? '\r' : '\n' };
+}
+
+async function guessCodec(bytes: Bytes, head: Buffer): Promise<Codec | undefined> {
+  if (head.includes(0)) {
+    // UTF-16 text never has three zero bytes in a row; nearly every binary format does.
+    const [best] = head.includes('\0\0\0') ? [] : await askDetector(head, WIDE);
+    return best?.confidence && best.confidence > 0.5 && best.encoding ? codecFor(best.encoding) : undefined;
+  }
+  const windows = sample(bytes);
+  if (windows.every((window) => isUtf8(window))) return UTF8;
+  const evidence = linesBeyondAscii(windows);
+  if (isDamagedUtf8(evidence)) return UTF8;
+  const guesses = await askDetector(evidence, LEGACY.split(' '));
+  const [best] = guesses;
+  if (!best?.encoding) return undefined;
+  const guessing = best.confidence < MIN_CONFIDENCE && guesses.some((guess) => guess.encoding === 'cp1252');
+  return codecFor(guessing ? 'cp1252' : best.encoding);
+}
+
+async function askDetector(
+  bytes: Buffer,
+  includeEncodings: string[],
+): Promise<{ encoding: string | null; confidence: number }[]> {
+  const { chardet } = await import('jschardet');
+  const options = { includeEncodings, noMatchEncoding: includeEncodings[0], ignoreThreshold: true, compatNames: false };
+  return chardet.detectAll(bytes, options);
+}
+
+/** All of a modest file; the start, middle and end of a huge one, less the characters that the cuts split. */
+function sample(bytes: Bytes): Buffer[] {
+  if (bytes.size <= WHOLE_FILE_BYTES) return [bytes.read(0, bytes.size)];
+  return [0, Math.floor(bytes.size / 2), bytes.size - WINDOW_BYTES].map((offset) => {
+    const window = bytes.read(offset, WINDOW_BYTES);
+    const isBoundary = (byte: number): boolean => (byte & 0xc0) !== 0x80;
+    const newline = window.subarray(0, 4096).indexOf(10);
+    const start = offset === 0 ? 0 : Math.max(newline, window.findIndex(isBoundary), 0);
+    return window.subarray(start, window.findLastIndex(isBoundary));
+  });
+}
+
+/** The ASCII lines of a log or of source code would drown out the few that tell the encoding. */
+function linesBeyondAscii(windows: Buffer[]): Buffer {
+  const lines = windows.flatMap((window) => window.toString('latin1').split('\n'));
+  const telling = lines.flatMap((line) => {
+    const first = line.search(/[\x80-\xff]/);
+    return first < 0 ? [] : line.slice(Math.max(0, first - 200)).replaceAll('\x1b', '');
+  });
+  return Buffer.from(`${telling.join('\n').slice(0, WINDOW_BYTES)}\n`, 'latin1');
+}
+
+/** UTF-8 with a few stray bytes, as a truncated log line leaves. No legacy text is mostly valid UTF-8. */
+function isDamagedUtf8(bytes: Buffer): boolean {
+  const beyondAscii = bytes.toString().replace(/[\0-\x7f]/g, '');
+  const valid = beyondAscii.replaceAll('\ufffd', '').length;
+  return valid >= 2 && valid >= 0.66 * beyondAscii.length;
+}

@@ -1,0 +1,65 @@
+import picomatch from 'picomatch/posix.js';
+import { FileJackError, invalid } from '../errors.js';
+import { asTyped } from './names.js';
+
+const MAX_LENGTH = 1024;
+const MAX_GLOBSTARS = 3;
+const MAX_STARS_IN_A_NAME = 4;
+const MAX_BRACE_GROUPS = 6;
+
+export function isGlob(pattern: string): boolean {
+  return /[*?[{]/.test(pattern);
+}
+
+/** Globs compile to backtracking expressions, so their cost is bounded before they run. */
+function checkCost(pattern: string): void {
+  const segments = pattern.split('/');
+  // Alternatives are tried in turn, so a brace group costs what its dearest one does.
+  const stars = (text: string): number => text.match(/\*+(?!\**$)/g)?.length ?? 0;
+  const dearest = (group: string): string => group.split(',').reduce((a, b) => (stars(b) > stars(a) ? b : a));
+  const tooCostly =
+    pattern.length > MAX_LENGTH ||
+    segments.filter((segment) => segment.includes('**')).length > MAX_GLOBSTARS ||
+    pattern.split('{').length - 1 > MAX_BRACE_GROUPS ||
+    segments.some((segment) => stars(segment.replace(/\{[^{}]*\}/g, dearest)) >= MAX_STARS_IN_A_NAME);
+  if (tooCostly) {
+    throw new FileJackError(
+      'TOO_LARGE',
+      `The glob is too complex. The limits are ${MAX_LENGTH} characters, ${MAX_GLOBSTARS} "**", ` +
+        `${MAX_STARS_IN_A_NAME - 1} "*" before the end of a name and ${MAX_BRACE_GROUPS} brace groups.`,
+      'Use a simpler glob, or several calls.',
+    );
+  }
+}
+
+/** Compiles `*`, `**`, `?`, `[...]` and `{a,b}`. Every other character stands for itself. */
+export function globToRegExp(pattern: string, ignoreCase = false): RegExp {
+  checkCost(pattern);
+  const plain = pattern.replace(/\\.|[()|+"]/gs, (token) => (token.length === 1 ? `\\${token}` : token));
+  try {
+    const options = { dot: true, noextglob: true, nonegate: true, posix: true, fastpaths: false, debug: true };
+    return picomatch.makeRe(plain, { ...options, flags: ignoreCase ? 'is' : 's' });
+  } catch {
+    throw invalid(`"${pattern}" is not a valid glob.`, 'Close each [ and {, or escape it with a backslash.');
+  }
+}
+
+/** Tests an entry called `name` in `folder`, which is relative to the search and empty or ends in `/`. */
+export type EntryMatcher = (folder: string, name: string, isDirectory: boolean) => boolean;
+
+/** A glob with no `/` matches names at any depth, and one that ends in `/` matches only folders. */
+export function entryMatcher(pattern: string, ignoreCase = false): EntryMatcher {
+  const foldersOnly = pattern.endsWith('/');
+  const typed = asTyped(foldersOnly ? pattern.slice(0, -1) : pattern).replace(/^\*\*\/(?=[^/]+$)/, '');
+  const glob = typed.replace(/^\.?\//, '');
+  if (glob === '') throw invalid('A glob cannot be empty.', 'Use "*" to match every name.');
+  const expression = globToRegExp(glob, ignoreCase);
+  const byName = !typed.includes('/');
+  return (folder, name, isDirectory) =>
+    (isDirectory || !foldersOnly) && expression.test(asTyped(byName ? name : folder + name));
+}
+
+export function anyEntryMatcher(patterns: readonly string[]): EntryMatcher {
+  const matchers = patterns.map((pattern) => entryMatcher(pattern));
+  return (folder, name, isDirectory) => matchers.some((matches) => matches(folder, name, isDirectory));
+}
