@@ -1,0 +1,190 @@
+import fs from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { invalid } from '../errors.js';
+import { type Entry, isSameInode, kindOf, type Listing, toEntry, type View } from './entry.js';
+import { closing, OpenFile } from './open-file.js';
+import { ABSENT, about, errnoOf, isErrno, OsError, tolerating } from './os-error.js';
+import { choosePinning, type Pinning } from './pinning.js';
+import { decodeName, rawPath } from './raw-names.js';
+
+const { O_RDONLY, O_RDWR, O_APPEND, O_CREAT, O_EXCL, O_DIRECTORY = 0, O_NONBLOCK = 0, O_NOCTTY = 0 } = fs.constants;
+const OPEN_FLAGS = { read: O_RDONLY, update: O_RDWR, append: O_RDWR | O_APPEND };
+const IF_PRESENT = { throwIfNoEntry: false } as const;
+const WINDOWS_RENAME_TRIES = 10;
+
+/**
+ * The system calls, on normalised absolute paths. Each one pins the parent folder afresh and follows no link in
+ * any component, so a path that policy approved cannot be redirected later.
+ */
+export class Disk implements View {
+  readonly pinning: Pinning;
+
+  constructor({ portable = false } = {}) {
+    this.pinning = choosePinning(portable);
+  }
+
+  /** Undefined if nothing is there, or if a link or a file stands on the way. */
+  stat(path: string): Entry | undefined {
+    const stats = tolerating(ABSENT, () => this.at(path, (pinned) => fs.lstatSync(pinned, IF_PRESENT)));
+    return stats && toEntry(stats);
+  }
+
+  /** Undefined for each name that cannot be examined. */
+  statAll(folder: string, names: readonly string[]): (Entry | undefined)[] {
+    return this.within(folder, (prefix) =>
+      names.map((name) => tolerating(['ENOENT', 'EACCES'], () => toEntry(fs.lstatSync(rawPath(prefix + name))))),
+    );
+  }
+
+  list(folder: string): Listing {
+    return this.within(folder, (prefix) => readListing(prefix));
+  }
+
+  /** A listing, with the state of the very folder that it was read from. */
+  listWithEntry(folder: string): Listing & { entry: Entry } {
+    return this.within(folder, (prefix) => ({ entry: toEntry(fs.statSync(rawPath(prefix))), ...readListing(prefix) }));
+  }
+
+  readLink(path: string): string {
+    try {
+      return decodeName(this.at(path, (pinned) => fs.readlinkSync(pinned, 'buffer')));
+    } catch (error) {
+      throw isErrno(error, 'EINVAL') ? new OsError('ELOOP', path) : error;
+    }
+  }
+
+  /** Never blocks, and never yields anything but a regular file. */
+  open(path: string, access: keyof typeof OPEN_FLAGS = 'read'): OpenFile {
+    const flags = OPEN_FLAGS[access] | O_NONBLOCK | O_NOCTTY | this.pinning.noFollow;
+    const file = new OpenFile(
+      this.at(path, (pinned) => fs.openSync(pinned, flags)),
+      path,
+    );
+    try {
+      if (file.entry.kind !== 'file') throw invalid(`Not a regular file: ${path}`, 'Name a regular file.');
+      if (!this.pinning.raceFree && !isSameInode(file.entry, this.stat(path))) throw new OsError('ELOOP', path);
+      return file;
+    } catch (error) {
+      file.close();
+      throw error;
+    }
+  }
+
+  /** Fails if anything has the name, a dangling link included. */
+  create(path: string, mode: number): OpenFile {
+    return new OpenFile(
+      this.at(path, (pinned) => fs.openSync(pinned, O_RDWR | O_CREAT | O_EXCL | this.pinning.noFollow, mode)),
+      path,
+    );
+  }
+
+  /** A handle for setting a folder's mode, owner and time. */
+  openDirectory(path: string): OpenFile {
+    return new OpenFile(
+      this.at(path, (pinned) => fs.openSync(pinned, O_RDONLY | O_DIRECTORY | this.pinning.noFollow)),
+      path,
+    );
+  }
+
+  /** Makes a folder's names durable. Windows and some file systems have no such call. */
+  async syncDirectory(path: string): Promise<void> {
+    if (process.platform === 'win32') return;
+    try {
+      await closing(this.openDirectory(path), (folder) => folder.sync());
+    } catch (error) {
+      if (!isErrno(error, 'EINVAL', 'ENOTSUP', 'EACCES', ...ABSENT)) throw error;
+    }
+  }
+
+  isWritable(path: string): boolean {
+    return (
+      tolerating(
+        ['EACCES', 'EPERM', 'EROFS'],
+        () => this.at(path, (pinned) => fs.accessSync(pinned, fs.constants.W_OK)) ?? true,
+      ) ?? false
+    );
+  }
+
+  mkdir(path: string, mode = 0o777): void {
+    this.at(path, (pinned) => fs.mkdirSync(pinned, mode));
+  }
+
+  symlink(target: string, path: string): void {
+    this.at(path, (pinned) => fs.symlinkSync(rawPath(target), pinned));
+  }
+
+  setLinkOwner(path: string, uid: number, gid: number): void {
+    this.at(path, (pinned) => fs.lchownSync(pinned, uid, gid));
+  }
+
+  hardLink(from: string, to: string): void {
+    this.at(from, (source) => this.at(to, (target) => fs.linkSync(source, target)));
+  }
+
+  rename(from: string, to: string): void {
+    // On Windows a virus scanner can hold a new file for a moment.
+    for (let tries = process.platform === 'win32' ? WINDOWS_RENAME_TRIES : 1; ; tries--) {
+      try {
+        this.at(from, (source) => this.at(to, (target) => fs.renameSync(source, target)));
+        return;
+      } catch (error) {
+        if (tries === 1 || !isErrno(error, 'EPERM', 'EBUSY', 'EACCES')) throw error;
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+      }
+    }
+  }
+
+  unlink(path: string): void {
+    this.at(path, (pinned) => fs.unlinkSync(pinned));
+  }
+
+  rmdir(path: string): void {
+    this.at(path, (pinned) => fs.rmdirSync(pinned));
+  }
+
+  private at<T>(path: string, action: (pinned: string | Buffer) => T): T {
+    return this.within(dirname(path), (prefix) => action(rawPath(prefix + basename(path))), path);
+  }
+
+  private within<T>(folder: string, action: (prefix: string) => T, subject = folder): T {
+    try {
+      return this.pinning.within(folder, action);
+    } catch (error) {
+      throw about(subject, error);
+    }
+  }
+}
+
+function readListing(prefix: string): Listing {
+  let items = fs
+    .readdirSync(rawPath(prefix), { withFileTypes: true })
+    .map((item) => ({ name: item.name, kind: kindOf(item) }));
+  if (items.some((item) => item.name.includes('\ufffd'))) {
+    items = fs.readdirSync(rawPath(prefix), 'buffer').map((bytes) => {
+      const name = decodeName(bytes);
+      return { name, kind: kindOf(fs.lstatSync(rawPath(prefix + name))) };
+    });
+  }
+  items.sort((a, b) => (a.name < b.name ? -1 : 1));
+  return { names: items.map((item) => item.name), kinds: items.map((item) => item.kind) };
+}
+
+/**
+ * One unpinned `lstat`, to prove that something read earlier through the fence is still current. It can be
+ * misled only into showing that very inode, unchanged.
+ */
+export function isStillCurrent(path: string, then: Entry): boolean {
+  try {
+    const now = fs.lstatSync(path, IF_PRESENT);
+    return (
+      now?.ino === then.ino &&
+      now.dev === then.dev &&
+      now.ctimeMs === then.ctimeMs &&
+      now.mtimeMs === then.mtimeMs &&
+      now.size === then.size
+    );
+  } catch (error) {
+    if (errnoOf(error)) return false;
+    throw error;
+  }
+}

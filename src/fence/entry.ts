@@ -1,0 +1,67 @@
+import type { Dirent, Stats } from 'node:fs';
+
+export type Kind = 'file' | 'dir' | 'link' | 'special';
+
+/** What `lstat` said of a path, and when. */
+export interface Entry {
+  readonly kind: Kind;
+  readonly size: number;
+  /** Permission bits only. */
+  readonly mode: number;
+  readonly uid: number;
+  readonly gid: number;
+  readonly nlink: number;
+  readonly dev: number;
+  readonly ino: number;
+  readonly mtimeMs: number;
+  readonly ctimeMs: number;
+  readonly birthtimeMs: number;
+  readonly seenAt: number;
+}
+
+/** A folder's entries in name order. */
+export interface Listing {
+  readonly names: string[];
+  readonly kinds: Kind[];
+}
+
+/** Where names are looked up: the disk, or the disk as a planned change would leave it. Paths hold no links. */
+export interface View {
+  stat(path: string): Entry | undefined;
+  readLink(path: string): string;
+  list(path: string): Listing;
+}
+
+export function kindOf(item: Stats | Dirent<string | Buffer>): Kind {
+  if (item.isFile()) return 'file';
+  if (item.isDirectory()) return 'dir';
+  return item.isSymbolicLink() ? 'link' : 'special';
+}
+
+export function toEntry(stats: Stats): Entry {
+  const { size, uid, gid, nlink, dev, ino, mtimeMs, ctimeMs, birthtimeMs } = stats;
+  const mode = stats.mode & 0o7777;
+  return {
+    kind: kindOf(stats),
+    size,
+    mode,
+    uid,
+    gid,
+    nlink,
+    dev,
+    ino,
+    mtimeMs,
+    ctimeMs,
+    birthtimeMs,
+    seenAt: Date.now(),
+  };
+}
+
+export function isSameInode(a: Entry | undefined, b: Entry | undefined): boolean {
+  return a !== undefined && b !== undefined && a.ino === b.ino && a.dev === b.dev;
+}
+
+/** Whether a file still has the content it had. The change time is left out, as our own links and renames move it. */
+export function isUnmodified(then: Entry, now: Entry | undefined): boolean {
+  return isSameInode(then, now) && then.kind === now?.kind && then.size === now.size && then.mtimeMs === now.mtimeMs;
+}

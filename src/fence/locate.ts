@@ -1,0 +1,191 @@
+import { dirname } from 'node:path';
+import { FileJackError, invalid } from '../errors.js';
+import type { Intent } from '../policy/access-policy.js';
+import { denied } from '../policy/denial.js';
+import { showName } from '../text/format.js';
+import { asTyped, mayHaveLookAlike } from '../text/names.js';
+import type { Entry, View } from './entry.js';
+import { about } from './os-error.js';
+import { Place, visibleNames } from './place.js';
+import type { Rooted, Workspace } from './workspace.js';
+
+export interface LocateOptions {
+  intent?: Intent;
+  /** False acts on a link at the end of the path, not on its target. */
+  follow?: boolean;
+  /** True when a directory is to be made there, so that extension rules do not apply. */
+  forDirectory?: boolean;
+  /** True takes the last name as it stands, even if another entry looks the same. */
+  exactName?: boolean;
+  view?: View;
+}
+
+const MAX_LINKS = 40;
+
+/** Turns a path as a caller wrote it into a place inside the fence, or refuses it. */
+export function locate(workspace: Workspace, input: string, options: LocateOptions = {}): Place {
+  try {
+    return new Resolution(workspace, input, options).place();
+  } catch (error) {
+    throw about(input, error);
+  }
+}
+
+class Resolution {
+  private readonly view: View;
+  private readonly intent: Intent;
+  private links = 0;
+  private respelled = false;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly input: string,
+    private readonly options: LocateOptions,
+  ) {
+    this.view = options.view ?? workspace.disk;
+    this.intent = options.intent ?? 'read';
+  }
+
+  place(): Place {
+    const spellings: Rooted[] = [];
+    const [path, entry] = this.resolve(this.absolute(), this.options.follow ?? true, spellings);
+    // What is missing counts as a file, so that a refusal does not tell whether the path exists.
+    if (entry ? entry.kind !== 'dir' : !this.options.forDirectory) this.checkAsFile(spellings);
+    if (!this.respelled) return new Place(this.workspace, path, this.input, entry, this.links > 0);
+    const shown = this.workspace.display(path);
+    const note = `took the path to mean "${showName(shown)}", which differs only in Unicode form or kind of space`;
+    return new Place(this.workspace, path, shown, entry, this.links > 0, note);
+  }
+
+  private absolute(): string {
+    const { paths, roots } = this.workspace;
+    const path = paths.expand(this.input);
+    if (paths.isAbsolute(path)) return paths.resolve(path, '.');
+    if (!roots[0]) throw this.workspace.outside(this.input);
+    if (paths.hasParentStep(path)) {
+      const message = `Access denied: Path "${this.input}" is relative and has ".." in it.`;
+      throw new FileJackError(
+        'PERMISSION_DENIED',
+        message,
+        'Give the path from the first root down, or an absolute path.',
+      );
+    }
+    return paths.resolve(roots[0].path, path);
+  }
+
+  /** Follows links one at a time. Every spelling on the way must pass policy before the disk is asked about it. */
+  private resolve(start: string, follow: boolean, spellings: Rooted[]): [string, Entry | undefined] {
+    const { paths } = this.workspace;
+    for (let next = start; ; ) {
+      const [base, rooted] = this.admit(next);
+      const path = paths.join(base, rooted.relative);
+      spellings.push(rooted);
+      const [found, entry] = this.deepestExisting(path, base, rooted);
+      const rest = paths.below(found, path) ?? '';
+      if (entry.kind === 'link' && (rest !== '' || follow)) {
+        next = paths.join(this.targetOf(found), rest);
+      } else if (rest === '') {
+        return [path, entry];
+      } else if (entry.kind === 'dir') {
+        const lookAlike = this.lookAlike(found, rest);
+        if (lookAlike === undefined) return [path, undefined];
+        next = lookAlike;
+      } else {
+        // A file stands on the way. If it is a denied one, the answer must be that for a missing folder.
+        if (this.intent === 'read' || !this.workspace.permits(found, 'read', false)) return [path, undefined];
+        throw invalid(
+          `"${this.workspace.display(found)}" is a file, so "${this.input}" cannot be inside it.`,
+          'Choose another path.',
+        );
+      }
+    }
+  }
+
+  /** Gives the link-free root of a path that passes the rules for any kind of entry. */
+  private admit(path: string): [string, Rooted] {
+    const { workspace, input } = this;
+    const rooted = workspace.rootOf(path);
+    if (!rooted) throw workspace.outside(input);
+    const problem = workspace.paths.nameProblem(rooted.relative);
+    if (problem)
+      throw new FileJackError(
+        'PERMISSION_DENIED',
+        `Access denied: Path "${input}" ${problem}.`,
+        'Use a plain, full name.',
+      );
+    const rule = workspace.ruleAt(rooted, this.intent, true);
+    if (rule) throw denied(rule, input);
+    const { real } = rooted.root;
+    if (real === undefined) throw unavailable(rooted);
+    if (workspace.mounts.isStalled(workspace.paths.join(real, rooted.relative))) {
+      throw new FileJackError(
+        'TIMEOUT',
+        `The network mount that holds "${input}" does not answer.`,
+        'Call again when it is back.',
+      );
+    }
+    return [real, rooted];
+  }
+
+  private checkAsFile(spellings: Rooted[]): void {
+    for (const spelling of spellings) {
+      const rule = this.workspace.ruleAt(spelling, this.intent, false);
+      if (rule) throw denied(rule, this.input);
+    }
+  }
+
+  private deepestExisting(path: string, base: string, rooted: Rooted): [string, Entry] {
+    for (let found = path; ; found = dirname(found)) {
+      const entry = this.view.stat(found);
+      if (found.length <= base.length && entry?.kind !== 'dir') throw unavailable(rooted);
+      if (entry) return [found, entry];
+    }
+  }
+
+  private targetOf(link: string): string {
+    const { paths, policy } = this.workspace;
+    if (policy.options.allow_symlinks === false) throw denied('allow_symlinks', this.input);
+    if (++this.links > MAX_LINKS) {
+      throw invalid(
+        `"${this.input}" goes through a loop of symbolic links.`,
+        'Delete the link, or name its real target.',
+      );
+    }
+    const target = this.view.readLink(link);
+    if (!paths.hasParentStep(target)) return paths.resolve(dirname(link), target);
+    // ".." leaves the folder that a name really leads to, so what comes before it is resolved first.
+    let current = paths.isAbsolute(target) ? paths.resolve(target, '/') : dirname(link);
+    let isResolved = true;
+    for (const name of paths.withSlashes(paths.below(current, target) ?? target).split('/')) {
+      if (name === '..' && !isResolved) [current] = this.resolve(current, true, []);
+      current = paths.resolve(current, name);
+      if (name !== '' && name !== '.') isResolved = name === '..';
+    }
+    return current;
+  }
+
+  /** The path with its first missing name respelled, if exactly one entry looks the same. */
+  private lookAlike(folder: string, rest: string): string | undefined {
+    const { paths } = this.workspace;
+    const [name = ''] = rest.split(paths.separator, 1);
+    if (!mayHaveLookAlike(name) || (this.options.exactName && name === rest)) return undefined;
+    const typed = asTyped(name);
+    const twins = visibleNames(this.workspace, this.view, folder, (names) =>
+      names.filter((other) => asTyped(other) === typed),
+    );
+    if (twins.length > 1) {
+      throw invalid(
+        `"${this.input}" could mean several entries that look the same.`,
+        'Copy the exact name from list_directory.',
+      );
+    }
+    if (twins[0] === undefined || twins[0] === name) return undefined;
+    this.respelled = true;
+    return paths.join(folder, twins[0] + rest.slice(name.length));
+  }
+}
+
+function unavailable({ root }: Rooted): FileJackError {
+  const message = `The root "${root.path}" is unavailable: it is missing, unmounted, or no longer the same directory.`;
+  return new FileJackError('NOT_FOUND', message, 'Ask the user to create or mount it; it works as soon as it appears.');
+}

@@ -1,0 +1,52 @@
+import fs from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { invalid } from '../errors.js';
+import { attempt } from './os-error.js';
+
+// These calls follow links. They are for paths that the operator named, never for a tool's arguments.
+
+const MAX_FILE_BYTES = 4 << 20;
+
+/** The link-free spelling of an existing path. */
+export function realPath(path: string): string | undefined {
+  try {
+    return fs.realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The link-free spelling of a path whose end need not exist. */
+export function realSpelling(path: string): string {
+  const parent = dirname(path);
+  return realPath(path) ?? (parent === path ? path : join(realSpelling(parent), basename(path)));
+}
+
+export function readOperatorFile(path: string): Buffer {
+  return attempt(path, () => {
+    const stats = fs.statSync(path);
+    if (!stats.isFile() || stats.size > MAX_FILE_BYTES)
+      throw invalid(`Not a regular file of up to 4 MiB: ${path}`, 'Check the path.');
+    return fs.readFileSync(path);
+  });
+}
+
+/** True for a dangling link too, so that a broken config is reported rather than skipped. */
+export function operatorFileExists(path: string): boolean {
+  return attempt(path, () => fs.lstatSync(path, { throwIfNoEntry: false }) !== undefined);
+}
+
+/** Gives the link-free path of a folder, made if need be. A new or empty one is closed to other users. */
+export function makeDirectory(path: string): string {
+  return attempt(path, () => {
+    fs.mkdirSync(path, { recursive: true, mode: 0o700 });
+    const { mode, uid } = fs.statSync(path);
+    if (mode & 0o077 && uid === process.geteuid?.() && fs.readdirSync(path).length === 0) fs.chmodSync(path, 0o700);
+    return fs.realpathSync.native(path);
+  });
+}
+
+/** Opens the file for each line, so that log rotation works. */
+export function appendToLog(path: string, line: string): void {
+  attempt(path, () => fs.appendFileSync(path, line, { mode: 0o600 }));
+}

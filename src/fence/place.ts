@@ -1,0 +1,87 @@
+import { basename, dirname, join } from 'node:path';
+import { FileJackError, invalid } from '../errors.js';
+import { showName } from '../text/format.js';
+import { nearest } from '../text/names.js';
+import type { Entry, View } from './entry.js';
+import type { OpenFile } from './open-file.js';
+import { about, OsError, tolerating } from './os-error.js';
+import type { Workspace } from './workspace.js';
+
+/** A path that passed the fence. Only `locate` and the walk make one, and each use of it refuses links again. */
+export class Place {
+  constructor(
+    readonly workspace: Workspace,
+    /** Absolute, with no link in any component but perhaps the last. */
+    readonly path: string,
+    /** The spelling for messages. */
+    readonly shown: string,
+    readonly entry: Entry | undefined,
+    /** Whether a link was followed on the way. */
+    readonly viaLink: boolean,
+    /** Set when the name differs from what was typed. */
+    readonly note?: string,
+  ) {}
+
+  /** The entry, or a NOT_FOUND that suggests near names. */
+  existing(): Entry {
+    if (this.entry) return this.entry;
+    const missing = new OsError('ENOENT', this.shown);
+    const near = this.nearNames().map((path) => `"${showName(this.workspace.display(path))}"`);
+    if (near.length === 0) throw missing;
+    throw new FileJackError('NOT_FOUND', missing.message, `Did you mean ${near.join(' or ')}?`);
+  }
+
+  expectFile(): Entry {
+    const entry = this.existing();
+    if (entry.kind === 'file') return entry;
+    if (entry.kind === 'dir')
+      throw invalid(`"${this.shown}" is a directory, not a file.`, 'Use list_directory to see what it holds.');
+    throw invalid(`"${this.shown}" is not a regular file but a pipe, socket or device.`, 'Name a regular file.');
+  }
+
+  expectDirectory(): Entry {
+    const entry = this.existing();
+    if (entry.kind === 'dir') return entry;
+    throw invalid(`"${this.shown}" is not a directory.`, 'Name a directory, or use a tool for files.');
+  }
+
+  open(): OpenFile {
+    this.expectFile();
+    return openChecked(this.workspace, this.path, this.shown);
+  }
+
+  private nearNames(): string[] {
+    const { workspace } = this;
+    let missing = this.path;
+    while (workspace.rootOf(dirname(missing)) && !workspace.disk.stat(dirname(missing))) missing = dirname(missing);
+    const names = visibleNames(workspace, workspace.disk, dirname(missing), (all) => nearest(basename(missing), all));
+    return names.map((name) => join(dirname(missing), name));
+  }
+}
+
+/** Opens a permitted path for reading, within the size limit. */
+export function openChecked(workspace: Workspace, path: string, shown: string): OpenFile {
+  let file: OpenFile | undefined;
+  try {
+    file = workspace.disk.open(path);
+    workspace.policy.checkSize(file.size, shown);
+    return file;
+  } catch (error) {
+    file?.close();
+    throw about(shown, error);
+  }
+}
+
+/** The names in `folder` that `choose` picks and that policy lets the caller know of. */
+export function visibleNames(
+  workspace: Workspace,
+  view: View,
+  folder: string,
+  choose: (names: string[]) => string[],
+): string[] {
+  const { names = [], kinds = [] } =
+    tolerating(['EACCES', 'ENOENT', 'ENOTDIR', 'ELOOP'], () => view.list(folder)) ?? {};
+  return choose(names).filter((name) =>
+    workspace.permits(join(folder, name), 'read', kinds[names.indexOf(name)] === 'dir'),
+  );
+}

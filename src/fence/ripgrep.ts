@@ -1,0 +1,148 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import type { Readable, Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { FileJackError, invalid } from '../errors.js';
+import type { Job } from '../job.js';
+import type { OpenFile } from './open-file.js';
+
+/**
+ * What ripgrep reads. Given `files` or `stream`, it sees only what the fence opened. Given `paths`, a link swapped in
+ * could lead it outside, so what it then says is a hint and must never be shown.
+ */
+export type RipgrepInput =
+  | { files: readonly OpenFile[] }
+  | { stream: AsyncIterable<Buffer> | Iterable<Buffer> }
+  | { folder: string; paths: readonly string[] };
+
+const FIRST_FILE_FD = 3;
+const MAX_RECORD_CHARS = 256 << 20;
+const MAX_STDERR_CHARS = 1 << 20;
+/** How long past a search's deadline one run may take before it counts as hung. */
+const GRACE_MS = 30_000;
+const BASE_ARGUMENTS = [
+  '--no-config',
+  '--no-ignore',
+  '--no-follow',
+  '--hidden',
+  '--text',
+  '--crlf',
+  '--regex-size-limit=20M',
+];
+
+/** Windows has no paths for inherited descriptors; there, a file is named while we hold it open. */
+export function ripgrepName(file: OpenFile, index: number): string {
+  return process.platform === 'win32' ? file.path : `/dev/fd/${FIRST_FILE_FD + index}`;
+}
+
+/** One run of the bundled ripgrep, with no shell and no environment. */
+export class Ripgrep {
+  /** What it said of files that it could not read. Complete once `records` has ended. */
+  stderr = '';
+  private child: ChildProcess | undefined;
+  private abandoned = false;
+
+  constructor(
+    private readonly options: readonly string[],
+    private readonly input: RipgrepInput,
+    private readonly job: Job,
+  ) {}
+
+  /** Its output in batches of records that end in `separator`. Leaving the loop early kills it. */
+  async *records(separator: string, encoding: BufferEncoding = 'utf8'): AsyncGenerator<string[]> {
+    const { rgPath } = await import('@vscode/ripgrep');
+    const { input, job } = this;
+    job.throwIfCancelled();
+    if (this.abandoned) return;
+    const inherited = 'files' in input && process.platform !== 'win32' ? input.files.map((file) => file.fd) : [];
+    const operands = 'files' in input ? input.files.map(ripgrepName) : 'paths' in input ? input.paths : ['-'];
+    const child = spawn(rgPath, [...BASE_ARGUMENTS, ...this.options, '--', ...operands], {
+      env: {},
+      cwd: 'folder' in input ? input.folder : undefined,
+      stdio: ['stream' in input ? 'pipe' : 'ignore', 'pipe', 'pipe', ...inherited],
+      windowsHide: true,
+    });
+    this.child = child;
+    let failure: unknown;
+    const stop = (cause?: unknown): void => {
+      failure ??= cause;
+      child.kill('SIGKILL');
+    };
+    const cancel = (): void => stop();
+    const exited = new Promise<number | null>((resolve) => {
+      child.on('error', (error: NodeJS.ErrnoException) => stop(cannotRun(error.code))).on('close', resolve);
+    });
+    const timeLeft = job.deadline - performance.now();
+    const watchdog = Number.isFinite(timeLeft)
+      ? setTimeout(() => stop(hung()), Math.max(timeLeft, 0) + GRACE_MS)
+      : undefined;
+    job.signal?.addEventListener('abort', cancel);
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      if (this.stderr.length < MAX_STDERR_CHARS) this.stderr += text;
+    });
+    // A broken pipe only means that ripgrep has seen enough.
+    const fed =
+      'stream' in input &&
+      pipeline(input.stream, child.stdin as Writable).catch((error: unknown) => {
+        if (error instanceof FileJackError) stop(error);
+      });
+    try {
+      if (child.stdout) yield* splitRecords(child.stdout.setEncoding(encoding), separator);
+      const status = await exited;
+      job.throwIfCancelled();
+      if (failure) throw failure;
+      if (status === null) throw cannotRun('it was killed');
+      if (status === 2) this.throwIfBadPattern();
+    } finally {
+      clearTimeout(watchdog);
+      job.signal?.removeEventListener('abort', cancel);
+      stop();
+      await fed;
+    }
+  }
+
+  /** Stops a run whose output is no longer wanted. */
+  abandon(): void {
+    this.abandoned = true;
+    this.child?.kill('SIGKILL');
+  }
+
+  private throwIfBadPattern(): void {
+    if ('paths' in this.input && /^rg: \.[\\/]/.test(this.stderr)) return;
+    const reason = /^error: (.*)/m.exec(this.stderr)?.[1] ?? this.stderr.replace(/^rg: /, '').split('\n', 1)[0] ?? '';
+    if (/\(os error \d+\)/.test(reason)) throw cannotRun(reason.replace(/^.*: /, ''));
+    if (/size limit/.test(reason))
+      throw new FileJackError('TOO_LARGE', 'The pattern is too costly to compile.', 'Use smaller repeat counts.');
+    throw invalid(
+      `The pattern is not a valid regular expression: ${reason}`,
+      'Search for it as literal text, or use Rust regex syntax: no look-around or back-references, and one line at a time.',
+    );
+  }
+}
+
+async function* splitRecords(output: Readable, separator: string): AsyncGenerator<string[]> {
+  let partial = '';
+  for await (const chunk of output as AsyncIterable<string>) {
+    const records = chunk.split(separator);
+    records[0] = partial + records[0];
+    partial = records.pop() ?? '';
+    if (partial.length > MAX_RECORD_CHARS)
+      throw new FileJackError('TOO_LARGE', 'One line has too many matches.', 'Match fewer places.');
+    if (records.length > 0) yield records;
+  }
+}
+
+function cannotRun(cause: string | undefined): FileJackError {
+  return new FileJackError(
+    'IO_ERROR',
+    `The search could not run: ${cause}.`,
+    'Call again. If it still fails, run "filejack doctor".',
+  );
+}
+
+function hung(): FileJackError {
+  return new FileJackError(
+    'TIMEOUT',
+    'The search ran far past its time limit.',
+    'Search a smaller path, or use a simpler pattern.',
+  );
+}
