@@ -1,0 +1,21 @@
+import type { Job } from '../job.js';
+import type { Bytes } from '../text/encoding.js';
+import { formatSize } from '../text/format.js';
+
+const CHUNK_BYTES = 512 << 10;
+
+/** The SHA-256 of `bytes`, in constant memory. `onChunk` sees each chunk before its buffer is reused. */
+export async function digest(bytes: Bytes, job: Job, onChunk?: (chunk: Buffer) => void): Promise<string> {
+  // Loading node:crypto at first use keeps it out of start-up.
+  const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
+  const scratch = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, bytes.size));
+  for (let offset = 0; offset < bytes.size; offset += CHUNK_BYTES) {
+    const chunk = bytes.readInto(scratch, offset);
+    hash.update(chunk);
+    onChunk?.(chunk);
+    if (!job.due) continue;
+    if (offset > 0) job.report(`read ${formatSize(offset)} of ${formatSize(bytes.size)}`);
+    await job.pause();
+  }
+  return hash.digest('hex');
+}

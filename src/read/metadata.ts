@@ -1,0 +1,43 @@
+import { locate } from '../fence/locate.js';
+import { closing } from '../fence/open-file.js';
+import type { Workspace } from '../fence/workspace.js';
+import type { Job } from '../job.js';
+import { digest } from './digest.js';
+
+export interface Metadata {
+  size: number;
+  is_file: boolean;
+  is_dir: boolean;
+  is_symlink: boolean;
+  created: string | null;
+  modified: string;
+  /** Octal, such as `644`. */
+  permissions: string;
+  /** True if the mode or the policy forbids writing. */
+  readonly: boolean;
+  sha256?: string;
+}
+
+/** A link reports its target, or itself if it dangles. */
+export async function getMetadata(
+  workspace: Workspace,
+  path: string,
+  hash: boolean,
+  job: Job,
+): Promise<{ metadata: Metadata; note?: string }> {
+  const place = locate(workspace, path);
+  const own = place.entry && !place.viaLink ? place : locate(workspace, path, { follow: false });
+  const entry = place.entry ?? own.existing();
+  const metadata: Metadata = {
+    size: entry.size,
+    is_file: entry.kind === 'file',
+    is_dir: entry.kind === 'dir',
+    is_symlink: own.entry?.kind === 'link',
+    created: entry.birthtimeMs > 0 ? new Date(entry.birthtimeMs).toISOString() : null,
+    modified: new Date(entry.mtimeMs).toISOString(),
+    permissions: entry.mode.toString(8).padStart(3, '0'),
+    readonly: (entry.mode & 0o222) === 0 || !workspace.permits(place.path, 'write', entry.kind === 'dir'),
+  };
+  if (hash && entry.kind !== 'dir') metadata.sha256 = await closing(place.open(), (file) => digest(file, job));
+  return { metadata, note: place.note };
+}

@@ -1,0 +1,66 @@
+import { invalid } from '../errors.js';
+import type { Place } from '../fence/place.js';
+import type { Job } from '../job.js';
+import type { Position } from '../position.js';
+import { count } from '../text/format.js';
+import { lineAtOffset, lineCount, offsetOfLine, startOfLastLines } from './line-offsets.js';
+import { withText } from './open-text.js';
+import { damageNote, type TextSink } from './read-file.js';
+import type { TextFile } from './text-file.js';
+
+export interface LineRange {
+  start_line?: number | undefined;
+  end_line?: number | undefined;
+  tail?: number | undefined;
+  line_numbers?: boolean | undefined;
+  encoding?: string | undefined;
+}
+
+/** Sends the lines, joined by line feeds, to `sink`. Gives the notes. */
+export function readLines(place: Place, range: LineRange, sink: TextSink, job: Job): Promise<string[]> {
+  return withText(place, range, job, async (text) => {
+    if (sink.from) text.expect(sink.from.mark);
+    const start = sink.from ?? (await startOf(text, range, job));
+    const last = range.tail ? Number.POSITIVE_INFINITY : (range.end_line ?? Number.POSITIVE_INFINITY);
+    const notes = new Set(text.notes);
+    let line = start.line ?? 1;
+    // `anchor` is set on a position inside a line, whose number has been shown already.
+    let startsLine = start.anchor === undefined;
+    for (const { offset, bytes, endsLine } of text.blocks(start.offset ?? text.start, sink.blockBytes)) {
+      const at = { offset, line, mark: text.mark, anchor: startsLine ? undefined : line };
+      const decoded = text.decodeLines(bytes);
+      const lines = (endsLine ? decoded.replace(/\n$/, '') : decoded).split('\n');
+      const taken = lines.slice(0, last - line + 1);
+      const isEnd = offset + bytes.length >= text.bytes.size || (endsLine && line + lines.length > last);
+      const shown = range.line_numbers
+        ? taken.map((body, i) => (i > 0 || startsLine ? `${line + i}: ${body}` : body))
+        : taken;
+      if (!sink.add(shown.join('\n') + (endsLine && !isEnd ? '\n' : ''), at)) break;
+      for (const note of damageNote(text, bytes)) notes.add(note);
+      line += taken.length - Number(!endsLine);
+      if (isEnd && line <= last && Number.isFinite(last)) notes.add(`the file ends at line ${line - 1}`);
+      if (isEnd) break;
+      startsLine = endsLine;
+      if (job.due) await job.pause();
+    }
+    return [...notes];
+  });
+}
+
+async function startOf(text: TextFile, range: LineRange, job: Job): Promise<Position> {
+  if (range.tail) {
+    const offset = await startOfLastLines(text, range.tail, text.bytes.size, job);
+    // Numbering the tail means counting the whole file, so it is done only on request.
+    return { offset, line: range.line_numbers ? await lineAtOffset(text, offset, job) : 1 };
+  }
+  const { start_line: line = 1, end_line: last = line } = range;
+  if (line > last)
+    throw invalid(`start_line (${line}) is after end_line (${last}).`, 'Give a start_line that is at most end_line.');
+  const offset = await offsetOfLine(text, line, job);
+  if (offset !== undefined) return { offset, line };
+  const total = count(await lineCount(text, job), 'line');
+  throw invalid(
+    `start_line ${line} is past the end of "${text.shown}", which has ${total}.`,
+    'Use a smaller start_line, or tail.',
+  );
+}

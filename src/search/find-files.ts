@@ -1,0 +1,66 @@
+import { Folder } from '../fence/folder.js';
+import type { Place } from '../fence/place.js';
+import type { Job } from '../job.js';
+import { type Sink, splitPath } from '../position.js';
+import { Skipped } from './skipped.js';
+import type { SearchSummary } from './summary.js';
+import { Walk } from './walk.js';
+
+export interface FindOptions {
+  pattern: string;
+  recursive?: boolean | undefined;
+  max_results?: number | undefined;
+  exclude?: readonly string[] | undefined;
+  include_ignored?: boolean | undefined;
+}
+
+export interface FoundFile {
+  /** Absolute. */
+  path: string;
+  isDirectory: boolean;
+}
+
+/** Sends the entries that match a glob to `sink`. A first page counts the rest too. */
+export async function findFiles(
+  place: Place,
+  options: FindOptions,
+  sink: Sink<FoundFile>,
+  job: Job,
+): Promise<SearchSummary> {
+  const start = Folder.open(place, { includeIgnored: options.include_ignored ?? false });
+  const [fromFolder, fromName] = splitPath(sink.from?.path);
+  const summary: SearchSummary = { found: 0, skipped: new Skipped() };
+  const walk = new Walk(
+    start,
+    { from: fromFolder, exclude: options.exclude, depth: options.recursive === false ? 0 : undefined },
+    summary.skipped,
+  );
+  const matches = walk.matching(relativeGlob(place, options.pattern));
+  const before = sink.from?.index ?? 0;
+  let taking = true;
+  let visited = 0;
+  for (const folder of walk.folders()) {
+    if (visited++ > 0 && job.due) {
+      if (job.expired) return { ...summary, resumeAt: { path: folder.relative, index: before + summary.found } };
+      job.report(`searched ${visited} folders`);
+      await job.pause();
+    }
+    for (let index = folder.relative === fromFolder ? folder.seek(fromName) : 0; index < folder.names.length; index++) {
+      if (!matches(folder, index)) continue;
+      if (before + summary.found === options.max_results) return { ...summary, limited: true };
+      taking &&= sink.add(
+        { path: folder.pathAt(index), isDirectory: folder.kinds[index] === 'dir' },
+        { path: folder.relative + folder.nameAt(index), index: before + summary.found },
+      );
+      if (!taking && sink.from) return summary;
+      summary.found++;
+    }
+  }
+  return summary;
+}
+
+/** Models often repeat the folder's absolute path in the glob. */
+function relativeGlob({ workspace: { paths }, path }: Place, pattern: string): string {
+  const prefix = `${paths.withSlashes(path)}/`;
+  return pattern.startsWith(prefix) ? pattern.slice(prefix.length - 1) : pattern;
+}

@@ -1,0 +1,180 @@
+import { hasCode } from '../errors.js';
+import type { Place } from '../fence/place.js';
+import type { Job } from '../job.js';
+import type { Position, Sink } from '../position.js';
+import { lineAtOffset, offsetOfLine, startOfLastLines } from '../read/line-offsets.js';
+import { findCandidates, type Scope } from './candidates.js';
+import { checkQuery, countLines, matchingLines, type RawLine, windowOf } from './matches.js';
+import { Query, type QueryOptions } from './query.js';
+import { Skipped } from './skipped.js';
+import type { SearchSummary } from './summary.js';
+import { openGroups, type Subject, type TextGroup } from './text-groups.js';
+
+export interface GrepOptions extends Scope, Omit<QueryOptions, 'multiline'> {
+  pattern: string;
+  mode?: 'lines' | 'files' | 'count' | undefined;
+  max_matches?: number | undefined;
+  context_lines?: number | undefined;
+}
+
+/** A line in `lines` mode, and a file otherwise. */
+export interface GrepHit {
+  /** Absolute. */
+  path: string;
+  line?: number;
+  /** A very long line is clipped around its first match. */
+  text?: string;
+  isContext?: boolean;
+  /** Matching lines, in `count` mode. */
+  count?: number;
+}
+
+/** Sends what matches to `sink`, in walk order. A first page counts the rest too. */
+export async function grep(place: Place, options: GrepOptions, sink: Sink<GrepHit>, job: Job): Promise<SearchSummary> {
+  const query = new Query(options.pattern, options);
+  try {
+    return await new Search(place, query, options, sink, job).run();
+  } catch (error) {
+    // Report the caller's pattern, not the wider one that was built from it.
+    if (hasCode(error, 'INVALID_PARAMS')) await checkQuery(query, job);
+    throw error;
+  }
+}
+
+class Search {
+  private readonly summary: SearchSummary & { files: number } = { found: 0, files: 0, skipped: new Skipped() };
+  private readonly context: number;
+  private readonly limit: number;
+  /** Results on earlier pages, which count against the limit. */
+  private readonly earlier: number;
+  private taking = true;
+
+  constructor(
+    private readonly place: Place,
+    private readonly query: Query,
+    private readonly options: GrepOptions,
+    private readonly sink: Sink<GrepHit>,
+    private readonly job: Job,
+  ) {
+    this.context = options.context_lines ?? 0;
+    this.limit = options.max_matches ?? Number.POSITIVE_INFINITY;
+    this.earlier = sink.from?.index ?? 0;
+  }
+
+  async run(): Promise<SearchSummary> {
+    const { place, summary, job, sink } = this;
+    const resumed = sink.from?.mark === undefined ? undefined : sink.from.path;
+    let searched = false;
+    for await (const { files, next } of findCandidates(
+      place,
+      this.query,
+      { ...this.options, from: sink.from?.path },
+      summary.skipped,
+      job,
+    )) {
+      for await (const group of openGroups(
+        place,
+        files,
+        { documents: 'searchable', alone: resumed },
+        summary.skipped,
+        job,
+      )) {
+        const [{ candidate }] = group.subjects as [Subject];
+        if (searched && job.expired) return this.outOfTime({ path: candidate.relative });
+        searched = true;
+        if ((this.options.mode ?? 'lines') !== 'lines' || !this.taking) await this.count(group);
+        else await this.showLines(group, candidate.relative === resumed ? sink.from : undefined);
+        if (summary.limited || summary.resumeAt || (!this.taking && sink.from)) return summary;
+      }
+      if (next !== undefined && job.expired) return this.outOfTime({ path: next });
+    }
+    if (!searched) await checkQuery(this.query, job);
+    return summary;
+  }
+
+  private get total(): number {
+    return this.earlier + this.summary.found;
+  }
+
+  private outOfTime(at: Position): SearchSummary {
+    this.summary.resumeAt = { ...at, index: this.total };
+    return this.summary;
+  }
+
+  private async count(group: TextGroup): Promise<void> {
+    const { summary, options } = this;
+    for (const [{ candidate }, lines] of await countLines(
+      group,
+      this.query,
+      { justOne: options.mode === 'files' },
+      this.job,
+    )) {
+      const count = Math.min(lines, this.limit - this.total);
+      if (count < lines) summary.limited = true;
+      if (count <= 0) return;
+      const hit = options.mode === 'count' ? { path: candidate.path, count } : { path: candidate.path };
+      this.taking &&= this.sink.add(hit, { path: candidate.relative, index: this.total });
+      summary.found += count;
+      summary.files++;
+    }
+  }
+
+  /** A stream takes up at an anchor some lines back, so that context across the page edge comes out right. */
+  private async showLines(group: TextGroup, from: Position | undefined): Promise<void> {
+    const { summary, job } = this;
+    const [first] = group.subjects as [Subject];
+    if (from) {
+      first.text.expect(from.mark);
+      group.from = from.offset ?? (await offsetOfLine(first.text, from.anchor ?? 1, job)) ?? first.text.bytes.size;
+    }
+    group.mayStop = true;
+    const { found, files } = summary;
+    let recent: RawLine[] = [];
+    let lastMatch: RawLine | undefined;
+    reading: for await (const lines of matchingLines(group, this.query, this.context, from?.anchor ?? 1, job)) {
+      for (const raw of lines) {
+        const isMatch = raw.column !== undefined;
+        const startsFile = raw.subject !== recent[0]?.subject;
+        recent = startsFile ? [raw] : [...recent.slice(recent.length > this.context ? 1 : 0), raw];
+        const isNew = raw.line >= (from?.line ?? 0);
+        if (isNew && this.total >= this.limit) {
+          summary.limited = isMatch;
+          if (isMatch) return;
+          if (raw.subject !== lastMatch?.subject || raw.line > lastMatch.line + this.context) continue;
+        }
+        if (isNew && !(await this.send(raw, startsFile && !from ? undefined : recent[0]))) break reading;
+        if (isNew && isMatch) summary.found++;
+        if (isMatch && raw.subject !== lastMatch?.subject) summary.files++;
+        if (isMatch) lastMatch = raw;
+      }
+    }
+    if (this.taking && group.stoppedAt !== undefined) {
+      const offset = await startOfLastLines(first.text, this.context, group.stoppedAt, job);
+      const line = Math.max((recent.at(-1)?.line ?? 0) + 1, from?.line ?? 0);
+      this.outOfTime({
+        path: first.candidate.relative,
+        mark: first.text.mark,
+        offset,
+        line,
+        anchor: await lineAtOffset(first.text, offset, job),
+      });
+    } else if (!this.taking && !this.sink.from) {
+      Object.assign(summary, { found, files });
+      await this.count(group);
+      if (group.stoppedAt !== undefined) this.outOfTime({});
+    }
+  }
+
+  private async send(raw: RawLine, anchor: RawLine | undefined): Promise<boolean> {
+    const { candidate, text } = raw.subject;
+    const within = anchor && { mark: text.mark, line: raw.line, anchor: anchor.line, offset: anchor.offset };
+    const hit = {
+      path: candidate.path,
+      line: raw.line,
+      text: raw.text ?? (await windowOf(raw, this.job)),
+      isContext: raw.column === undefined,
+    };
+    this.taking = this.sink.add(hit, { path: candidate.relative, index: this.total, ...within });
+    return this.taking;
+  }
+}

@@ -1,0 +1,75 @@
+import { FileJackError, invalid } from '../errors.js';
+import { isAscii } from '../text/names.js';
+
+export interface QueryOptions {
+  literal?: boolean | undefined;
+  ignore_case?: boolean | undefined;
+  whole_word?: boolean | undefined;
+  /** Lets a line feed in the pattern match either line ending. */
+  multiline?: boolean | undefined;
+}
+
+const MAX_PATTERN_CHARS = 12_000;
+
+/** UTF-16 with no byte order mark, or a binary file; either way, reading on would be wasted. */
+const NOT_UTF8_TEXT = String.raw`(?-i:\x00[\x00 ,0aeoAE]\x00)`;
+/** A byte sequence that UTF-8 cannot have. */
+const LEGACY_TEXT = String.raw`(?-iu:(?:^|[\x00-\x7f])[\x80-\xbf]|(?:[\xc0-\xff]|[\xe0-\xff][\x80-\xbf])(?:$|[^\x80-\xbf]))`;
+
+/** A pattern, as ripgrep's arguments. The pattern is always the value of a flag, so it cannot pass for one. */
+export class Query {
+  private readonly expression: string;
+  private readonly flags: string[];
+
+  constructor(
+    pattern: string,
+    private readonly options: QueryOptions,
+  ) {
+    if (pattern === '')
+      throw invalid(
+        'The pattern is empty.',
+        'Give the text to find; the regular expression "." matches any line with text.',
+      );
+    if (pattern.length > MAX_PATTERN_CHARS) {
+      throw new FileJackError(
+        'TOO_LARGE',
+        `The pattern is longer than ${MAX_PATTERN_CHARS} characters.`,
+        'Search for a part of it.',
+      );
+    }
+    const source = (options.literal ? pattern.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&') : pattern).replaceAll(
+      '\0',
+      '\\x00',
+    );
+    const isLineFeed = (token: string): boolean => token === '\\n' || token === '\n' || token === '\r\n';
+    this.expression = options.multiline
+      ? source.replace(/\r?\n|\\.|\[(?:\\.|[^\]\\[])*\]/gs, (token) => (isLineFeed(token) ? '(?:\\r?\\n)' : token))
+      : source;
+    const spansLines =
+      options.multiline && (this.expression !== source || (!options.literal && /\(\?[a-z]*s|\\[rn]/.test(source)));
+    this.flags = [...(options.ignore_case ? ['--ignore-case'] : []), ...(spansLines ? ['--multiline'] : [])];
+  }
+
+  /** Matches exactly what was asked, in UTF-8. */
+  get exact(): string[] {
+    return [...this.flags, `--regexp=${this.bounded}`];
+  }
+
+  /** As `exact`, but once a line, so that ripgrep need not hold every match of a huge line. */
+  get firstInLine(): string[] {
+    return [...this.flags, `--regexp=(?:${this.bounded})(?-u:.)*`];
+  }
+
+  /** Matches at least every file that `exact` would match once decoded, whatever its encoding. */
+  get loose(): string[] {
+    const { expression } = this;
+    const needsDecoding = !isAscii(expression) || (!this.options.literal && /\\[pPuUx]|\(\?[a-z]*u/.test(expression));
+    const hasWildcard = !this.options.literal && /\.|\[\^|\\[WSDbB]/.test(expression.replace(/\\[^a-zA-Z]/g, ''));
+    const extra = needsDecoding ? [LEGACY_TEXT] : hasWildcard ? [`(?-u:${expression})`] : [];
+    return [...this.flags, ...[expression, NOT_UTF8_TEXT, ...extra].map((pattern) => `--regexp=${pattern}`)];
+  }
+
+  private get bounded(): string {
+    return this.options.whole_word ? String.raw`\b{start-half}(?:${this.expression})\b{end-half}` : this.expression;
+  }
+}

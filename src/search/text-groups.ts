@@ -1,0 +1,127 @@
+import type { OpenFile } from '../fence/open-file.js';
+import type { Place } from '../fence/place.js';
+import { type RipgrepInput, ripgrepName } from '../fence/ripgrep.js';
+import type { Job } from '../job.js';
+import { notText, type TextOptions, textOf } from '../read/open-text.js';
+import type { TextFile } from '../read/text-file.js';
+import type { Candidate } from './candidates.js';
+import type { Skipped } from './skipped.js';
+
+export interface Subject {
+  readonly candidate: Candidate;
+  readonly text: TextFile;
+}
+
+const MAX_GROUP_FILES = process.platform === 'win32' ? 24 : 400;
+const STREAM_BLOCK_BYTES = 256 << 10;
+/** A larger file is streamed, so that a search of it can stop at its deadline and go on later. */
+const MAX_DIRECT_BYTES = 1 << 30;
+
+/** Open files for one run of ripgrep: several that it can read as they are, or one that is decoded for it. */
+export class TextGroup {
+  readonly subjects: Subject[] = [];
+  /** Where a streamed text starts. */
+  from: number | undefined;
+  /** Lets a stream stop at the deadline. */
+  mayStop = false;
+  /** Where it stopped, if it did. */
+  stoppedAt: number | undefined;
+  private byName: Map<string, Subject> | undefined;
+
+  get isStreamed(): boolean {
+    return this.subjects.some(({ text }) => this.from !== undefined || !isDirect(text));
+  }
+
+  input(job: Job): RipgrepInput {
+    const [first] = this.subjects;
+    return first && this.isStreamed
+      ? { stream: this.stream(first.text, job) }
+      : { files: this.subjects.map(({ text }) => text.file) };
+  }
+
+  /** The subject that ripgrep calls `name`. */
+  named(name: string): Subject {
+    this.byName ??= new Map(this.subjects.map((subject, index) => [ripgrepName(subject.text.file, index), subject]));
+    return this.byName.get(name) ?? (this.subjects[0] as Subject);
+  }
+
+  private async *stream(text: TextFile, job: Job): AsyncGenerator<Buffer> {
+    for (const { offset, bytes, endsLine } of text.blocks(this.from ?? text.start, STREAM_BLOCK_BYTES)) {
+      yield text.toUtf8(bytes);
+      const end = offset + bytes.length;
+      if (this.mayStop && endsLine && job.expired && end < text.bytes.size) {
+        this.stoppedAt = end;
+        return;
+      }
+      if (!job.due) continue;
+      job.report(`searched ${Math.floor((100 * end) / text.bytes.size)}% of ${text.shown}`);
+      await job.pause();
+    }
+  }
+}
+
+function isDirect(text: TextFile): boolean {
+  return text.isPlain && text.facts.extracted === undefined && text.bytes.size <= MAX_DIRECT_BYTES;
+}
+
+/** Opens candidates through the fence, a group at a time, and closes each group when the next is asked for. */
+export async function* openGroups(
+  place: Place,
+  candidates: readonly Candidate[],
+  options: TextOptions & { alone?: string | undefined },
+  skipped: Skipped,
+  job: Job,
+): AsyncGenerator<TextGroup> {
+  const open = new Set<OpenFile>();
+  const close = (file: OpenFile): void => {
+    if (open.delete(file)) file.close();
+  };
+  let group = new TextGroup();
+  function* flush(): Generator<TextGroup> {
+    if (group.subjects.length > 0) yield group;
+    for (const { text } of group.subjects) close(text.file);
+    group = new TextGroup();
+  }
+  try {
+    for (const candidate of candidates) {
+      if (job.due) await job.pause();
+      const text = await openCandidate(place, candidate, options, skipped, job);
+      if (!text) continue;
+      open.add(text.file);
+      const isAlone = !isDirect(text) || candidate.relative === options.alone;
+      if (isAlone) yield* flush();
+      group.subjects.push({ candidate, text });
+      if (isAlone || group.subjects.length === MAX_GROUP_FILES) yield* flush();
+    }
+    yield* flush();
+  } finally {
+    for (const file of open) close(file);
+  }
+}
+
+/** A file that was named outright must be searchable. In a tree, one that is not is noted and passed over. */
+async function openCandidate(
+  place: Place,
+  candidate: Candidate,
+  options: TextOptions,
+  skipped: Skipped,
+  job: Job,
+): Promise<TextFile | undefined> {
+  const shown = place.workspace.display(candidate.path);
+  const wasNamed = candidate.path === place.path;
+  let file: OpenFile | undefined;
+  try {
+    file = candidate.open();
+    const text = await textOf(place.workspace, file, shown, options, job);
+    if (text) return text;
+    if (wasNamed) throw notText(place.shown);
+    skipped.add(options.documents === 'none' ? 'binary or a document' : 'binary', shown);
+  } catch (error) {
+    file?.close();
+    if (wasNamed) throw error;
+    skipped.failed(shown, error);
+    return undefined;
+  }
+  file.close();
+  return undefined;
+}

@@ -1,0 +1,82 @@
+import { type Folder, Verdict } from '../fence/folder.js';
+import { anyEntryMatcher, type EntryMatcher, entryMatcher } from '../text/glob.js';
+import { compareWalkOrder } from '../text/names.js';
+import type { Skipped } from './skipped.js';
+
+export interface WalkOptions {
+  /** Folders before this one, in walk order, are passed over. */
+  from?: string | undefined;
+  /** How many levels to go below the start. */
+  depth?: number | undefined;
+  exclude?: readonly string[] | undefined;
+}
+
+/** A depth-first walk in name order that follows no links. A folder comes before the folders inside it. */
+export class Walk {
+  private readonly excludes: EntryMatcher;
+
+  constructor(
+    private readonly start: Folder,
+    private readonly options: WalkOptions,
+    readonly skipped: Skipped,
+  ) {
+    // "build/**" excludes the folder itself, as people mean it.
+    const patterns = (options.exclude ?? []).flatMap((glob) =>
+      /.\/\*\*$/.test(glob) ? [glob, `/${glob.slice(0, -2)}`] : glob,
+    );
+    this.excludes = anyEntryMatcher(patterns);
+  }
+
+  *folders(): Generator<Folder> {
+    const { from = '', depth = Number.POSITIVE_INFINITY } = this.options;
+    const stack = [{ folder: this.start, next: 0 }];
+    let arrived = from === '';
+    if (arrived) yield this.start;
+    for (let top = stack.at(-1); top; top = stack.at(-1)) {
+      const index = stack.length > depth ? -1 : top.folder.kinds.indexOf('dir', top.next);
+      if (index < 0) {
+        stack.pop();
+        continue;
+      }
+      top.next = index + 1;
+      const relative = `${top.folder.relative}${top.folder.nameAt(index)}/`;
+      arrived ||= compareWalkOrder(relative, from) >= 0;
+      const folder =
+        (arrived || from.startsWith(relative)) && this.admits(top.folder, index) && this.enter(top.folder, index);
+      if (!folder) continue;
+      stack.push({ folder, next: 0 });
+      if (arrived) yield folder;
+    }
+  }
+
+  /** Whether an entry passes policy, ignore rules and `exclude`. */
+  admits(folder: Folder, index: number): boolean {
+    const verdict = folder.verdict(index);
+    if (verdict === Verdict.ignored && folder.nameAt(index) !== '.git') this.skipped.ignored = true;
+    return (
+      verdict === Verdict.shown && !this.excludes(folder.relative, folder.nameAt(index), folder.kinds[index] === 'dir')
+    );
+  }
+
+  /** Like `admits`, for entries that must also match a glob. Those that miss only by letter case are noted. */
+  matching(glob: string): (folder: Folder, index: number) => boolean {
+    const [exactly, inAnyCase] = [entryMatcher(glob), entryMatcher(glob, true)];
+    return (folder, index) => {
+      const name = folder.nameAt(index);
+      const isDirectory = folder.kinds[index] === 'dir';
+      if (!inAnyCase(folder.relative, name, isDirectory) || !this.admits(folder, index)) return false;
+      if (exactly(folder.relative, name, isDirectory)) return true;
+      this.skipped.add('would match the glob in another letter case', folder.workspace.display(folder.pathAt(index)));
+      return false;
+    };
+  }
+
+  enter(parent: Folder, index: number): Folder | undefined {
+    try {
+      return parent.child(index);
+    } catch (error) {
+      this.skipped.failed(parent.workspace.display(parent.pathAt(index)), error);
+      return undefined;
+    }
+  }
+}
