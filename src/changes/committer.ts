@@ -1,0 +1,128 @@
+import { dirname } from 'node:path';
+import { FileJackError, hasCode, messageOf } from '../errors.js';
+import { locate } from '../fence/locate.js';
+import { isErrno } from '../fence/os-error.js';
+import type { Workspace } from '../fence/workspace.js';
+import { Job } from '../job.js';
+import { log } from '../log.js';
+import { type Fallbacks, Plan } from './plan.js';
+import { sweep } from './recovery.js';
+import { isIndivisible, pathsOf, type Step } from './steps.js';
+import type { Claim } from './store/claim.js';
+import type { Store } from './store/store.js';
+import { Transaction } from './transaction.js';
+
+export interface ChangeRequest<T> {
+  /** The name under which it shows in the history. */
+  tool: string;
+  /** The paths that it is expected to read or write. They are locked before `build` runs. */
+  targets: readonly string[];
+  /** May run more than once. */
+  build(plan: Plan): T | Promise<T>;
+  dryRun?: boolean | undefined;
+  undoes?: string;
+}
+
+export interface Outcome<T> {
+  /** Unset after a dry run, or if there was nothing to do. */
+  id: string | undefined;
+  steps: readonly Step[];
+  notes: string[];
+  result: T;
+}
+
+const MAX_ATTEMPTS = 8;
+
+/** The one way to change files: lock, plan, record, stage, publish, and on any failure take it all back. */
+export async function commit<T>(
+  store: Store,
+  workspace: Workspace,
+  request: ChangeRequest<T>,
+  job: Job,
+): Promise<Outcome<T>> {
+  const fallbacks: Fallbacks = { inPlace: new Set(), copyMoves: false };
+  const scope = request.dryRun ? [] : await scopeOf(workspace, request.targets, job);
+  for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
+    const claim = scope.length > 0 ? await store.locks.acquire(scope, job) : undefined;
+    try {
+      const plan = new Plan(workspace, job, fallbacks);
+      const result = await request.build(plan);
+      const outcome = { id: undefined, steps: plan.steps, notes: [...plan.notes], result };
+      if (request.dryRun || plan.steps.length === 0) return outcome;
+      const unlocked = plan.steps.flatMap(pathsOf).filter((path) => !claim?.covers(path));
+      for (const path of unlocked) scope.push(path);
+      const id = claim && unlocked.length === 0 ? await carryOut(store, claim, plan, request) : undefined;
+      if (id !== undefined) return { ...outcome, id };
+    } finally {
+      claim?.release();
+    }
+  }
+  throw new FileJackError('CONFLICT', 'The files kept changing during the call. Nothing was changed.', 'Call again.');
+}
+
+/** Undefined if the file system refused in a way that another plan can get round. */
+async function carryOut(
+  store: Store,
+  claim: Claim,
+  plan: Plan,
+  { tool, undoes }: ChangeRequest<unknown>,
+): Promise<string | undefined> {
+  const transaction = new Transaction(plan, claim, { id: store.newId(), tool, undoes }, store.maxBytes);
+  const { heading } = transaction;
+  try {
+    await transaction.run();
+  } catch (error) {
+    if (await claim.settle())
+      throw new FileJackError(
+        'IO_ERROR',
+        `Change ${heading.id} was made, but may not be safely on disk. ${messageOf(error)}`,
+        'Check the disk.',
+      );
+    if (learn(plan.fallbacks, transaction.current, error)) return undefined;
+    throw error;
+  }
+  try {
+    if (!isIndivisible(plan.steps)) await sweep(plan.workspace.disk, heading, new Job());
+  } catch (error) {
+    log(`change ${heading.id} left a temporary file behind: ${messageOf(error)}`);
+  }
+  store.keep(claim, heading.id);
+  return heading.id;
+}
+
+function learn(fallbacks: Fallbacks, step: Step | undefined, error: unknown): boolean {
+  if (step?.op === 'move' && isErrno(error, 'EXDEV') && !fallbacks.copyMoves) {
+    fallbacks.copyMoves = true;
+    return true;
+  }
+  // A foreign owner, an unwritable folder, or a file that is a mount point.
+  const replacesFile = step?.op === 'put' && step.before?.kind === 'file' && step.after?.kind === 'file';
+  if (
+    !replacesFile ||
+    !isErrno(error, 'EPERM', 'EACCES', 'EINVAL', 'EBUSY', 'EXDEV', 'EROFS') ||
+    fallbacks.inPlace.has(step.path)
+  )
+    return false;
+  fallbacks.inPlace.add(step.path);
+  return true;
+}
+
+/** What to lock: each target, what it links to, and the highest folder that would have to be made for it. */
+async function scopeOf(workspace: Workspace, targets: readonly string[], job: Job): Promise<string[]> {
+  const scope: string[] = [];
+  for (const target of targets) {
+    try {
+      const own = locate(workspace, target, { follow: false, forDirectory: true });
+      if (own.entry?.kind === 'link') scope.push(own.path);
+      let { path, entry } = own.entry?.kind === 'link' ? locate(workspace, target, { forDirectory: true }) : own;
+      while (!entry && !workspace.disk.stat(dirname(path))) path = dirname(path);
+      scope.push(path);
+    } catch (error) {
+      // Planning meets the same fault, and reports it in its place.
+      if (!(error instanceof FileJackError) || hasCode(error, 'CANCELLED')) throw error;
+    }
+    // A short list never yields, so that parallel calls queue in the order in which they came.
+    if (targets.length > 16 && job.due) await job.pause();
+  }
+  return scope;
+}

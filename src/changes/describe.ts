@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+import { hasCode } from '../errors.js';
+import type { Workspace } from '../fence/workspace.js';
+import { documentKindOf } from '../read/open-text.js';
+import { diffHunks } from '../text/diff.js';
+import { detectEncoding } from '../text/encoding.js';
+import { count, showName } from '../text/format.js';
+import { type Content, EMPTY, using } from './content.js';
+import { MAX_EDIT_BYTES } from './ops/edit.js';
+import { contentsOf, flatten, type Item, type Step } from './steps.js';
+
+/** One line that says what a step does. */
+export function summarise(workspace: Workspace, step: Step): string {
+  const name = (path: string, kind?: string): string => showName(workspace.display(path)) + (kind === 'dir' ? '/' : '');
+  if (step.op === 'move') return `move ${name(step.from, step.kind)} to ${name(step.path, step.kind)}\n`;
+  const remark = step.remark ? `: ${step.remark}` : '';
+  if (step.op === 'patch') {
+    if (step.removed.size === 0) return `append ${count(step.added.size, 'byte')} to ${name(step.path)}\n`;
+    return step.added.size === 0
+      ? `cut ${count(step.removed.size, 'byte')} from the end of ${name(step.path)}\n`
+      : `change ${name(step.path)}${remark}\n`;
+  }
+  const { path, before, after, role } = step;
+  if (role === 'leave') return '';
+  if (role === 'arrive') return `move ${name(step.from ?? '', after?.kind)} to ${name(path, after?.kind)}\n`;
+  const item = after ?? before;
+  const files = item?.kind === 'dir' ? contentsOf(item).length : 0;
+  const verb = before && after ? 'change' : after ? 'create' : role === 'permanent' ? 'permanently delete' : 'delete';
+  return `${verb} ${name(path, item?.kind)}${files > 0 ? ` (${count(files, 'file')})` : ''}${remark}\n`;
+}
+
+/** A step as a unified diff where it changes text, and otherwise in words. */
+export async function describe(workspace: Workspace, step: Step): Promise<string> {
+  const summary = summarise(workspace, step);
+  if (step.op === 'move' || (step.op === 'put' && ['arrive', 'leave', 'permanent'].includes(step.role ?? '')))
+    return summary;
+  if (step.op === 'put' && [step.before, step.after].some((item) => item && item.kind !== 'file')) {
+    return summary + listTree(workspace, step.path, step.before, '-') + listTree(workspace, step.path, step.after, '+');
+  }
+  const contentOf = (item: Item | null): Content => (item?.kind === 'file' ? item.content : EMPTY);
+  const sides = step.op === 'put' ? [contentOf(step.before), contentOf(step.after)] : [step.removed, step.added];
+  const [before, after] = await Promise.all(sides.map((content) => textFor(workspace, step.path, content)));
+  if (before === undefined || after === undefined)
+    return `${summary.trimEnd()} (no diff: not text, too large, or not kept)\n`;
+  const hunks = diffHunks(before, after);
+  if (hunks === '') return summary;
+  if (step.op === 'patch' && step.at > 0) return summary + hunks.replace(/^.*/, `@@ at byte ${step.at} @@`);
+  const label = (exists: unknown): string => (exists ? showName(workspace.display(step.path)) : '/dev/null');
+  const header = `--- ${label(step.op === 'patch' || step.before)}\n+++ ${label(step.op === 'patch' || step.after)}\n`;
+  return (step.remark ? summary : '') + header + hunks;
+}
+
+function listTree(workspace: Workspace, path: string, item: Item | null, mark: string): string {
+  return [...flatten(path, item, join)]
+    .filter(([inner, { kind }]) => inner !== path && kind !== 'dir' && workspace.permits(inner, 'read', false))
+    .map(([inner]) => `${mark} ${showName(workspace.display(inner))}\n`)
+    .join('');
+}
+
+async function textFor(workspace: Workspace, path: string, content: Content): Promise<string | undefined> {
+  if (content.size === 0) return '';
+  if (content.size > Math.min(MAX_EDIT_BYTES, workspace.policy.options.max_file_size || MAX_EDIT_BYTES))
+    return undefined;
+  try {
+    return await using(content, async (bytes) => {
+      const encoding = documentKindOf(path, bytes) ? undefined : await detectEncoding(bytes);
+      return encoding?.codec.decode(bytes.read(encoding.bom.length, bytes.size));
+    });
+  } catch (error) {
+    if (hasCode(error, 'NOT_FOUND', 'PERMISSION_DENIED')) return undefined;
+    throw error;
+  }
+}

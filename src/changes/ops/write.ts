@@ -1,0 +1,135 @@
+import { FileJackError, invalid } from '../../errors.js';
+import type { Place } from '../../fence/place.js';
+import { documentKindOf } from '../../read/open-text.js';
+import { type Bytes, describeEncoding, detectEncoding, type Encoding, inMemory, PLAIN } from '../../text/encoding.js';
+import { lastEnding, withEnding } from '../../text/endings.js';
+import { type Content, fromBuffer, pump, using } from '../content.js';
+import type { Plan } from '../plan.js';
+import type { FileItem } from '../steps.js';
+
+export interface WriteOptions {
+  /** A text encoding, or `base64` for bytes. By default a file keeps the encoding it has. */
+  encoding?: string | undefined;
+  if_hash?: string | undefined;
+}
+
+const ENDING_SAMPLE_BYTES = 64 << 10;
+
+/** Gives the number of bytes written. */
+export async function planWrite(
+  plan: Plan,
+  path: string,
+  content: string,
+  options: WriteOptions = {},
+): Promise<number> {
+  const place = plan.locate(path);
+  const file = place.entry && (await writableFile(plan, place));
+  await checkHash(plan, place, file?.content, options.if_hash);
+  const bytes =
+    options.encoding?.toLowerCase() === 'base64'
+      ? decodeBase64(content)
+      : await encodeWhole(plan, place, file, content, options.encoding);
+  if (file) plan.rewrite(place, file, fromBuffer(bytes));
+  else plan.put(place, null, { kind: 'file', content: fromBuffer(bytes) });
+  return bytes.length;
+}
+
+/** Gives the number of bytes added. */
+export async function planAppend(plan: Plan, path: string, content: string): Promise<number> {
+  const place = plan.locate(path);
+  if (!place.entry) return planWrite(plan, path, content);
+  const file = await writableFile(plan, place);
+  const bytes = await using(file.content, async (old) => {
+    const encoding = await editableEncoding(plan, place, old);
+    const from = Math.max(0, old.size - ENDING_SAMPLE_BYTES);
+    const end = encoding.codec.decode(old.read(from - (from % encoding.codec.unit), ENDING_SAMPLE_BYTES + 4));
+    const ending = lastEnding(end);
+    return encoding.codec.encode(ending === '\n' ? content : withEnding(content, ending));
+  });
+  if (bytes.length > 0) plan.rewrite(place, file, fromBuffer(bytes), { at: file.content.size });
+  return bytes.length;
+}
+
+export async function writableFile(plan: Plan, place: Place): Promise<FileItem> {
+  const file = await plan.file(place);
+  plan.expectWritable(place);
+  return file;
+}
+
+export async function checkHash(
+  plan: Plan,
+  place: Place,
+  content: Content | undefined,
+  expected: string | undefined,
+): Promise<void> {
+  if (expected === undefined) return;
+  if (!/^[0-9a-f]{64}$/i.test(expected))
+    throw invalid('if_hash is not a SHA-256 in hex.', 'Get it from get_metadata with hash: true.');
+  if (content) plan.workspace.policy.checkSize(content.size, place.shown);
+  const actual = content && (await pump(content, plan.job));
+  if (actual === expected.toLowerCase()) return;
+  const message = `"${place.shown}" ${actual ? 'has changed: its SHA-256 no longer matches if_hash' : 'no longer exists'}. Nothing was written.`;
+  throw new FileJackError(
+    'CONFLICT',
+    message,
+    'Read the file again, and get its hash from get_metadata with hash: true.',
+  );
+}
+
+/** The encoding of a file whose text is to be changed. Documents and binary files are refused. */
+export async function editableEncoding(plan: Plan, place: Place, bytes: Bytes): Promise<Encoding> {
+  refuseDocument(place, bytes);
+  const encoding = await detectEncoding(bytes);
+  if (encoding) return noted(plan, encoding);
+  throw new FileJackError(
+    'UNSUPPORTED',
+    `"${place.shown}" is a binary file, not text.`,
+    'Replace it with write_file and encoding "base64".',
+  );
+}
+
+function refuseDocument(place: Place, bytes: Bytes): void {
+  const kind = documentKindOf(place.path, bytes);
+  if (!kind) return;
+  const message = `"${place.shown}" is a ${kind} document. Its text is only extracted, and writing text to it would destroy it.`;
+  throw new FileJackError('UNSUPPORTED', message, 'Write the text to a new file, such as a .md or .csv file.');
+}
+
+function noted(plan: Plan, encoding: Encoding): Encoding {
+  if (describeEncoding(encoding) !== describeEncoding(PLAIN)) plan.notes.add(`encoding: ${describeEncoding(encoding)}`);
+  return encoding;
+}
+
+async function encodeWhole(
+  plan: Plan,
+  place: Place,
+  file: FileItem | undefined,
+  text: string,
+  label: string | undefined,
+): Promise<Buffer> {
+  const existing =
+    file &&
+    (await using(file.content, (old) => {
+      refuseDocument(place, old);
+      return detectEncoding(old);
+    }));
+  const named = label === undefined ? undefined : await detectEncoding(inMemory(PLAIN.bom), label);
+  let encoding = existing ?? PLAIN;
+  if (named && named.codec.name !== existing?.codec.name) {
+    // Other programs need the mark to recognise UTF-16.
+    encoding = { ...named, bom: named.codec.unit > 1 ? named.codec.encode('\ufeff') : PLAIN.bom };
+  }
+  const { codec, bom } = noted(plan, encoding);
+  return bom.length === 0 ? codec.encode(text) : Buffer.concat([bom, codec.encode(text.replace(/^\ufeff/, ''))]);
+}
+
+function decodeBase64(text: string): Buffer {
+  const bytes = Buffer.from(text, 'base64');
+  // Node skips what it cannot decode, which would silently write other bytes.
+  if (
+    bytes.toString('base64url').length === text.replace(/\s+/g, '').replace(/={1,2}$/, '').length &&
+    !/[^\w\s+/=-]/.test(text)
+  )
+    return bytes;
+  throw invalid('The content is not valid base64.', 'Send base64 text only, or leave out encoding to write text.');
+}

@@ -1,0 +1,172 @@
+import { basename, dirname, join, sep } from 'node:path';
+import { FileJackError } from '../errors.js';
+import type { Disk } from '../fence/disk.js';
+import type { Entry, Listing, View } from '../fence/entry.js';
+import { OsError } from '../fence/os-error.js';
+import type { Job } from '../job.js';
+import { fromDisk } from './content.js';
+import type { Item } from './steps.js';
+
+/** Something on disk at `origin`, or something new. */
+type Node = { entry: Entry; origin: string; item?: never } | { entry: Entry; item: Item; origin?: never };
+
+/** Decides whether a snapshot takes an entry, and may refuse the whole by throwing. */
+export type Filter = (path: string, entry: Entry) => boolean;
+
+const MAX_TREE_ENTRIES = 1_000_000;
+const STAT_BATCH = 1000;
+
+/** The disk as it would be after the steps planned so far. Later steps and dry runs see earlier ones through it. */
+export class Overlay implements View {
+  /** For each folder, the names that steps have set or, with null, removed. */
+  private readonly changed = new Map<string, Map<string, Node | null>>();
+
+  constructor(private readonly disk: Disk) {}
+
+  stat(path: string): Entry | undefined {
+    return this.node(path)?.entry;
+  }
+
+  /** Where the entry now at `path` still lies on disk, if it does. */
+  originOf(path: string): string | undefined {
+    return this.node(path)?.origin;
+  }
+
+  readLink(path: string): string {
+    const { item, origin = path } = this.existing(path);
+    return item?.kind === 'link' ? item.target : this.disk.readLink(origin);
+  }
+
+  list(path: string): Listing {
+    const { origin } = this.existing(path);
+    const listing = origin === undefined ? { names: [], kinds: [] } : this.disk.list(origin);
+    const changed = this.changed.get(path);
+    if (!changed) return listing;
+    const kinds = new Map(listing.names.map((name, index) => [name, listing.kinds[index]]));
+    for (const [name, node] of changed) kinds.set(name, node?.entry.kind);
+    const names = [...kinds.keys()].filter((name) => kinds.get(name)).sort();
+    return { names, kinds: names.flatMap((name) => kinds.get(name) ?? []) };
+  }
+
+  put(path: string, item: Item | null): void {
+    const wasFolder = this.changed.size > 0 && this.stat(path)?.kind === 'dir';
+    if (wasFolder) for (const folder of this.changedWithin(path)) this.changed.delete(folder);
+    this.attach(path, item);
+  }
+
+  move(from: string, to: string): void {
+    const node = this.existing(from);
+    for (const folder of node.entry.kind === 'dir' ? this.changedWithin(from) : []) {
+      this.changed.set(to + folder.slice(from.length), this.changed.get(folder) ?? new Map());
+      this.changed.delete(folder);
+    }
+    this.set(from, null);
+    this.set(to, node);
+  }
+
+  /** All that `path` holds. Files are not read yet, and no link is followed. */
+  snapshot(path: string, job: Job, takes: Filter = () => true): Promise<Item> {
+    let entries = 0;
+    const visit = async (folder: string, node: Node): Promise<Item> => {
+      const item = this.shallowItem(node);
+      if (item.kind !== 'dir') return item;
+      const { names } = this.list(folder);
+      entries += names.length;
+      if (entries > MAX_TREE_ENTRIES) {
+        throw new FileJackError(
+          'TOO_LARGE',
+          `"${path}" holds more than ${MAX_TREE_ENTRIES} entries.`,
+          'Act on the folders inside it one by one.',
+        );
+      }
+      for (let from = 0; from < names.length; from += STAT_BATCH) {
+        for (const [name, child] of this.children(folder, node, names.slice(from, from + STAT_BATCH))) {
+          const childPath = join(folder, name);
+          if (takes(childPath, child.entry))
+            item.children.push([
+              name,
+              child.entry.kind === 'dir' ? await visit(childPath, child) : this.shallowItem(child),
+            ]);
+        }
+        if (!job.due) continue;
+        job.report(`looked at ${entries} entries`);
+        await job.pause();
+      }
+      return item;
+    };
+    return visit(path, this.existing(path));
+  }
+
+  private children(folder: string, { origin }: Node, names: string[]): [string, Node][] {
+    const entries = origin === undefined ? [] : this.disk.statAll(origin, names);
+    return names.map((name, index) => {
+      const entry = entries[index];
+      const node =
+        this.changed.get(folder)?.get(name) ??
+        (entry && origin !== undefined ? { entry, origin: join(origin, name) } : undefined);
+      // Examining it alone tells why it could not be seen.
+      return [name, node ?? this.existing(join(folder, name))];
+    });
+  }
+
+  private shallowItem({ entry, origin, item }: Node): Item {
+    if (item) return item.kind === 'dir' ? { ...item, children: [] } : item;
+    const attributes = { mode: entry.mode, uid: entry.uid, gid: entry.gid, mtimeMs: entry.mtimeMs, seen: entry };
+    if (entry.kind === 'file') return { kind: 'file', ...attributes, content: fromDisk(this.disk, origin, entry) };
+    if (entry.kind === 'link') return { kind: 'link', ...attributes, target: this.disk.readLink(origin) };
+    return entry.kind === 'dir' ? { kind: 'dir', ...attributes, children: [] } : { kind: 'special', ...attributes };
+  }
+
+  private existing(path: string): Node {
+    const node = this.node(path);
+    if (!node) throw new OsError('ENOENT', path);
+    return node;
+  }
+
+  /** The deepest changed ancestor says where on disk, if anywhere, the rest of the path lies. */
+  private node(path: string): Node | undefined {
+    let origin = path;
+    for (let top = path; this.changed.size > 0 && dirname(top) !== top; top = dirname(top)) {
+      const node = this.changed.get(dirname(top))?.get(basename(top));
+      if (node === undefined) continue;
+      if (top === path || node?.origin === undefined) return top === path ? (node ?? undefined) : undefined;
+      origin = node.origin + path.slice(top.length);
+      break;
+    }
+    const entry = this.disk.stat(origin);
+    return entry && { entry, origin };
+  }
+
+  private attach(path: string, item: Item | null): void {
+    this.set(path, item && { item, entry: plannedEntry(item) });
+    if (item?.kind === 'dir') for (const [name, child] of item.children) this.attach(join(path, name), child);
+  }
+
+  private set(path: string, node: Node | null): void {
+    const folder = dirname(path);
+    this.changed.set(folder, (this.changed.get(folder) ?? new Map()).set(basename(path), node));
+  }
+
+  private changedWithin(path: string): string[] {
+    return [...this.changed.keys()].filter((folder) => folder === path || folder.startsWith(path + sep));
+  }
+}
+
+function plannedEntry(item: Item): Entry {
+  const { kind, mode = 0o777, uid = -1, gid = -1 } = item;
+  const size = item.kind === 'file' ? item.content.size : 0;
+  return {
+    kind,
+    size,
+    mode,
+    uid,
+    gid,
+    nlink: 1,
+    dev: -1,
+    ino: Number.NaN,
+    mtimeMs: 0,
+    ctimeMs: 0,
+    birthtimeMs: 0,
+    seenAt: 0,
+  };
+}

@@ -1,0 +1,135 @@
+import { dirname } from 'node:path';
+import { FileJackError, invalid } from '../errors.js';
+import type { Entry } from '../fence/entry.js';
+import { type LocateOptions, locate } from '../fence/locate.js';
+import type { Place } from '../fence/place.js';
+import type { Workspace } from '../fence/workspace.js';
+import type { Job } from '../job.js';
+import { denied } from '../policy/denial.js';
+import { type Content, concat, slice } from './content.js';
+import { type Filter, Overlay } from './overlay.js';
+import type { FileItem, Item, Move, Put, Step } from './steps.js';
+
+/** What earlier attempts at a change found that the file system will not do. */
+export interface Fallbacks {
+  /** Files that could not be replaced by a rename, or not with their owner. */
+  readonly inPlace: Set<string>;
+  copyMoves: boolean;
+}
+
+/** The steps of one change. Planning reads, and checks every path against the fence, but writes nothing. */
+export class Plan {
+  readonly steps: Step[] = [];
+  readonly notes = new Set<string>();
+  readonly view: Overlay;
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly job: Job,
+    readonly fallbacks: Fallbacks = { inPlace: new Set(), copyMoves: false },
+  ) {
+    this.view = new Overlay(workspace.disk);
+  }
+
+  locate(input: string, options: LocateOptions = {}): Place {
+    const place = locate(this.workspace, input, { intent: 'write', ...options, view: this.view });
+    if (place.note) this.notes.add(place.note);
+    return place;
+  }
+
+  snapshot(place: Place, takes?: Filter): Promise<Item> {
+    place.existing();
+    return this.view.snapshot(place.path, this.job, takes);
+  }
+
+  async file(place: Place): Promise<FileItem> {
+    place.expectFile();
+    const item = await this.snapshot(place);
+    if (item.kind !== 'file') throw invalid(`"${place.shown}" is no longer a regular file.`, 'Call again.');
+    return item;
+  }
+
+  /** A rename would replace even a read-only file, so that is checked here. */
+  expectWritable(place: Place): void {
+    const origin = this.view.originOf(place.path);
+    if ((place.existing().mode & 0o222) !== 0 && (origin === undefined || this.workspace.disk.isWritable(origin)))
+      return;
+    throw new FileJackError(
+      'PERMISSION_DENIED',
+      `"${place.shown}" is read-only for this user.`,
+      'Ask the user to make it writable.',
+    );
+  }
+
+  expectNoRoot(place: Place): void {
+    if (this.workspace.holdsRoot(place.path)) throw denied('root', place.shown);
+  }
+
+  put(
+    place: Place,
+    before: Item | null,
+    after: Item | null,
+    details: Pick<Put, 'role' | 'from' | 'remark'> = {},
+  ): void {
+    if (before || after?.kind !== 'dir' || after.children.length > 0) this.expectNoRoot(place);
+    if (after?.kind === 'file') this.workspace.policy.checkSize(after.content.size, place.shown);
+    if (!before) this.makeFolder(dirname(place.path));
+    this.steps.push({ op: 'put', path: place.path, before, after, ...details });
+    this.view.put(place.path, after);
+  }
+
+  move(from: Place, to: Place, { kind, sha256 }: Pick<Move, 'kind' | 'sha256'>): void {
+    this.expectNoRoot(from);
+    this.expectNoRoot(to);
+    this.makeFolder(dirname(to.path));
+    this.steps.push({ op: 'move', path: to.path, from: from.path, kind, sha256 });
+    this.view.move(from.path, to.path);
+  }
+
+  /** Replaces a file's bytes from `at` on, keeping its mode and owner. */
+  rewrite(
+    place: Place,
+    file: FileItem,
+    added: Content,
+    { at = 0, ...details }: { at?: number } & Pick<Put, 'role' | 'remark'> = {},
+  ): void {
+    const entry = place.existing();
+    const after: FileItem = {
+      kind: 'file',
+      mode: file.mode,
+      uid: file.uid,
+      gid: file.gid,
+      content: concat(slice(file.content, 0, at), added),
+    };
+    if (entry.nlink > 1)
+      this.notes.add(`"${place.shown}" was a hard link: it is now a separate file, and its other names are unchanged`);
+    if (entry.nlink > 1 || (at === 0 && !this.needsInPlace(place, entry))) {
+      this.put(place, file, after, details);
+      return;
+    }
+    this.workspace.policy.checkSize(after.content.size, place.shown);
+    const removed = slice(file.content, at, file.content.size);
+    this.steps.push({ op: 'patch', path: place.path, at, removed, added, seen: file.seen, remark: details.remark });
+    this.view.put(place.path, after);
+  }
+
+  /** After one failure, the files that would fail in the same way are not tried one by one. */
+  private needsInPlace({ path }: Place, entry: Entry): boolean {
+    const { inPlace } = this.fallbacks;
+    if (inPlace.size === 0 || this.view.originOf(path) === undefined) return inPlace.has(path);
+    const isForeign = entry.uid !== process.geteuid?.() || !process.getgroups?.().includes(entry.gid);
+    return (
+      inPlace.has(path) ||
+      isForeign ||
+      (this.view.originOf(path) === path && !this.workspace.disk.isWritable(dirname(path)))
+    );
+  }
+
+  private makeFolder(path: string): void {
+    if (this.view.stat(path)) return;
+    this.makeFolder(dirname(path));
+    const after: Item = { kind: 'dir', children: [] };
+    this.steps.push({ op: 'put', path, before: null, after, role: 'parent' });
+    this.view.put(path, after);
+  }
+}

@@ -1,0 +1,120 @@
+import { dirname } from 'node:path';
+import type { Disk } from '../fence/disk.js';
+import { isSameInode } from '../fence/entry.js';
+import { closing } from '../fence/open-file.js';
+import { Job } from '../job.js';
+import { log } from '../log.js';
+import { fold } from '../text/names.js';
+import { firstDifference } from './compare.js';
+import { fromDisk, pump, slice, toBuffer } from './content.js';
+import { Overlay } from './overlay.js';
+import { overwrite, renameToFreeName } from './publish.js';
+import { discard, sideNames } from './staging.js';
+import { isIndivisible, type Move, type Patch, type Put, pathsOf, type Step } from './steps.js';
+import type { Heading } from './store/format.js';
+import type { ChangeRecord } from './store/record.js';
+
+/**
+ * Brings a change that stopped anywhere to one end or the other, from its record and the disk alone. It needs no
+ * free space, and can itself be cut short and run again. True if the change stands.
+ */
+export async function settle(disk: Disk, record: ChangeRecord): Promise<boolean> {
+  const { heading, steps = [], committed, marks, stepsOffset } = record.read();
+  if (!heading) return false;
+  const job = new Job();
+  const [only] = steps;
+  const stands =
+    committed || (only !== undefined && isIndivisible(steps) && (await isPublished(disk, only, heading, job)));
+  if (!stands && only) {
+    for (const [index, step] of [...steps.entries()].reverse()) {
+      // Puts show on disk how far they got. Other steps were marked in the record just before they began.
+      const mark = marks.get(index);
+      if (step.op === 'put') await revertPut(disk, step, heading, index, job);
+      else if (index === 0 || mark !== undefined)
+        await (step.op === 'move' ? revertMove(disk, step) : revertPatch(disk, step, job));
+      if (mark !== undefined) record.truncate(mark);
+      if (job.due) await job.pause();
+    }
+    for (const folder of new Set(steps.flatMap(pathsOf).map((path) => dirname(path)))) await disk.syncDirectory(folder);
+    // With the side names gone, the steps would look published.
+    record.truncate(stepsOffset);
+    await record.sync();
+  }
+  await sweep(disk, heading, job);
+  return stands;
+}
+
+/** Removes every side name of a change. */
+export async function sweep(disk: Disk, { id, homes }: Heading, job: Job): Promise<void> {
+  for (const [index, home] of homes.entries()) {
+    for (const path of Object.values(sideNames(id, home, index))) await discard(disk, path, job);
+    if (job.due) await job.pause();
+  }
+}
+
+async function isPublished(disk: Disk, step: Step, { id, homes }: Heading, job: Job): Promise<boolean> {
+  const entry = disk.stat(step.path);
+  if (step.op === 'move') return entry !== undefined && !disk.stat(step.from);
+  if (step.op === 'put') return step.after ? hasLeft(disk, sideNames(id, homes[0] ?? '', 0).staged, step.path) : !entry;
+  const end = step.at + step.added.size;
+  if (entry?.kind !== 'file' || entry.size < end || (step.removed.size > 0 && entry.size !== end)) return false;
+  return (await pump(slice(fromDisk(disk, step.path, entry), step.at, end), job)) === step.added.sha256;
+}
+
+function hasLeft(disk: Disk, staged: string, path: string): boolean {
+  const waiting = disk.stat(staged);
+  return !waiting || isSameInode(waiting, disk.stat(path));
+}
+
+/** Only what is still exactly as we wrote it is taken back: someone may have edited it since the crash. */
+async function revertPut(
+  disk: Disk,
+  { path, before, after }: Put,
+  { id, homes }: Heading,
+  index: number,
+  job: Job,
+): Promise<void> {
+  const { staged, aside } = sideNames(id, homes[index] ?? '', index);
+  const old = disk.stat(aside);
+  if (after && (old || !before) && disk.stat(path) && hasLeft(disk, staged, path)) {
+    const isOurs = (await firstDifference(path, await new Overlay(disk).snapshot(path, job), after, job)) === undefined;
+    if (isOurs && old && old.kind !== 'dir' && after.kind !== 'dir') return disk.rename(aside, path);
+    if (isOurs && disk.stat(staged)) disk.unlink(path);
+    else if (isOurs) disk.rename(path, staged);
+  }
+  if (!old || isSameInode(old, disk.stat(path))) return;
+  if (!disk.stat(path) && disk.stat(dirname(path))) return disk.rename(aside, path);
+  const rescue = disk.stat(dirname(path)) ? `${path}.recovered-${id}` : `${aside}.recovered`;
+  disk.rename(aside, rescue);
+  log(`"${path}" changed while change ${id} was unfinished. What it held before is in "${rescue}".`);
+}
+
+function revertMove(disk: Disk, { from, path }: Move): void {
+  const [source, target] = [disk.stat(from), disk.stat(path)];
+  if (!target) return;
+  // Both names lead to the file between the link and the unlink, and where case is ignored.
+  if (!source || (isSameInode(source, target) && fold(from) === fold(path))) renameToFreeName(disk, path, from);
+  else if (isSameInode(source, target) && target.nlink > 1) disk.unlink(path);
+}
+
+/** A write that was cut short leaves each byte either old or new. Anything else is someone's later work. */
+async function revertPatch(disk: Disk, { path, at, removed, added }: Patch, job: Job): Promise<void> {
+  const entry = disk.stat(path);
+  if (
+    entry?.kind !== 'file' ||
+    entry.nlink > 1 ||
+    entry.size < at ||
+    entry.size > at + Math.max(removed.size, added.size)
+  )
+    return;
+  const [current, old, next] = [slice(fromDisk(disk, path, entry), at, entry.size), removed, added].map(toBuffer) as [
+    Buffer,
+    Buffer,
+    Buffer,
+  ];
+  if (current.equals(old) || !current.every((byte, index) => byte === old[index] || byte === next[index])) return;
+  await closing(disk.open(path, 'update'), async (file) => {
+    await overwrite(file, at, removed, job);
+    await file.sync();
+  });
+}

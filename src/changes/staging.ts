@@ -1,0 +1,115 @@
+import { dirname, join } from 'node:path';
+import type { Disk } from '../fence/disk.js';
+import { closing, type OpenFile } from '../fence/open-file.js';
+import { ABSENT, isErrno, tolerating } from '../fence/os-error.js';
+import type { Job } from '../job.js';
+import { STAGING_PREFIX } from '../policy/protected.js';
+import { type Content, pump } from './content.js';
+import { type Item, pathsOf, type Step } from './steps.js';
+
+const MAX_PENDING_SYNCS = 32;
+
+/** The names under which a step's new item waits, and its old one is set aside. */
+export function sideNames(id: string, home: string, index: number): { staged: string; aside: string } {
+  const stem = join(home, `${STAGING_PREFIX}${id}-${index}`);
+  return { staged: `${stem}.new`, aside: `${stem}.old` };
+}
+
+/** For each step, the nearest folder that exists now and that no step moves or replaces. Its side names go there. */
+export function homesOf(steps: readonly Step[]): string[] {
+  const touched = new Set(steps.flatMap(pathsOf));
+  return steps.map(({ path }) => {
+    let home = dirname(path);
+    for (let above = home; steps.length > 1 && above !== dirname(above); above = dirname(above)) {
+      if (touched.has(above)) home = dirname(above);
+    }
+    return home;
+  });
+}
+
+/** Flushes that run side by side, a bounded number at a time. */
+export class Flushes {
+  private readonly pending: Promise<void>[] = [];
+
+  async add(flush: Promise<void>): Promise<void> {
+    // A failure surfaces when its turn to be awaited comes.
+    flush.catch(() => {});
+    if (this.pending.push(flush) > MAX_PENDING_SYNCS) await this.pending.shift();
+  }
+
+  async finish(): Promise<void> {
+    const failure = (await Promise.allSettled(this.pending.splice(0))).find((result) => result.status === 'rejected');
+    if (failure) throw failure.reason;
+  }
+}
+
+/** Writes new items, whole and flushed, under names that nothing else uses. */
+export class Stager {
+  readonly hashes = new Map<Content, string>();
+
+  constructor(
+    private readonly disk: Disk,
+    private readonly flushes: Flushes,
+    private readonly job: Job,
+  ) {}
+
+  /** With `keepsOwner`, failing to set the owner fails the step. Otherwise the owner is kept where it can be. */
+  async stage(path: string, item: Item, keepsOwner = false): Promise<void> {
+    const { disk } = this;
+    const { uid, gid } = item;
+    if (this.job.due) await this.job.pause();
+    if (item.kind === 'link') {
+      disk.symlink(item.target, path);
+      if (uid !== undefined && gid !== undefined)
+        tolerating(['EPERM', 'EINVAL', 'ENOTSUP'], () => disk.setLinkOwner(path, uid, gid));
+    } else if (item.kind === 'file') {
+      await this.complete(disk.create(path, item.mode === undefined ? 0o666 : 0o600), item, keepsOwner);
+    } else if (item.kind === 'dir') {
+      disk.mkdir(path, item.mode === undefined ? 0o777 : 0o700);
+      for (const [name, child] of item.children) await this.stage(join(path, name), child);
+      if (process.platform !== 'win32') await this.complete(disk.openDirectory(path), item, false);
+    }
+  }
+
+  private async complete(file: OpenFile, item: Item, keepsOwner: boolean): Promise<void> {
+    const { mode, uid, gid, mtimeMs } = item;
+    try {
+      if (item.kind === 'file')
+        this.hashes.set(item.content, await pump(item.content, this.job, (chunk) => file.write(chunk)));
+      const ownerDiffers = uid !== undefined && gid !== undefined && (uid !== file.entry.uid || gid !== file.entry.gid);
+      // The owner comes first, as changing it clears the set-user-id bit.
+      const isOwned =
+        !ownerDiffers ||
+        tolerating(keepsOwner ? [] : ['EPERM', 'EINVAL', 'ENOTSUP'], () => file.setOwner(uid, gid) ?? true);
+      if (mode !== undefined) file.setMode(isOwned ? mode : mode & 0o1777);
+      if (mtimeMs !== undefined) tolerating(['EPERM', 'ENOTSUP'], () => file.setModified(mtimeMs));
+    } catch (error) {
+      file.close();
+      throw error;
+    }
+    await this.flushes.add(closing(file, () => file.sync()));
+  }
+}
+
+/** Removes a side name and all below it. Each call pins its folder, so a link swapped in is never followed. */
+export async function discard(disk: Disk, path: string, job: Job): Promise<void> {
+  const entry = disk.stat(path);
+  if (!entry) return;
+  if (entry.kind !== 'dir') {
+    tolerating(ABSENT, () => disk.unlink(path));
+    return;
+  }
+  if ((entry.mode & 0o700) !== 0o700 && process.platform !== 'win32')
+    await closing(disk.openDirectory(path), (folder) => folder.setMode(0o700));
+  const { names, kinds } = disk.list(path);
+  for (const [index, name] of names.entries()) {
+    if (kinds[index] === 'dir') await discard(disk, join(path, name), job);
+    else tolerating(ABSENT, () => disk.unlink(join(path, name)));
+    if (job.due) await job.pause();
+  }
+  try {
+    disk.rmdir(path);
+  } catch (error) {
+    if (!isErrno(error, 'ENOENT')) throw error;
+  }
+}

@@ -1,0 +1,169 @@
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { FileJackError } from '../../errors.js';
+import type { Disk } from '../../fence/disk.js';
+import { isErrno, tolerating } from '../../fence/os-error.js';
+import type { Job } from '../../job.js';
+import { log } from '../../log.js';
+import { Claim } from './claim.js';
+import type { StoreFolders, StoreLayout } from './folders.js';
+import { LockScope } from './lock-scope.js';
+import { describeSelf, isAlive } from './owner.js';
+import { ChangeRecord, storeFailure } from './record.js';
+
+const PATIENCE_MS = 60_000;
+const MAX_POLL_MS = 10;
+
+/**
+ * Locks on paths that hold across processes. A change writes its claim to `active/`, then reads the others: of two
+ * that overlap, at least one sees the other, and the later ticket steps back. A dead owner's change is settled first.
+ */
+export class Locks {
+  /** This process's own changes wait in order here, without polling. */
+  private readonly queue = new Set<{ scope: LockScope; done: Promise<void> }>();
+  private readonly held = new Set<string>();
+  private self: string | undefined;
+
+  constructor(
+    private readonly disk: Disk,
+    private readonly layout: StoreLayout,
+    private readonly newTicket: () => string,
+  ) {}
+
+  async acquire(paths: readonly string[], job: Job): Promise<Claim> {
+    const scope = new LockScope(paths);
+    const ahead = [...this.queue].filter((other) => other.scope.overlaps(scope));
+    let leave = (): void => {};
+    const turn = { scope, done: new Promise<void>((resolve) => (leave = resolve)) };
+    const name = this.nameFor(this.newTicket());
+    const onRelease = (): void => {
+      this.queue.delete(turn);
+      this.held.delete(name);
+      leave();
+    };
+    this.queue.add(turn);
+    this.held.add(name);
+    try {
+      for (const { done } of ahead) await done;
+      const [folders, record] = await this.contend(name, scope, job);
+      return new Claim(this.disk, folders, join(folders.active, name), record, scope, onRelease);
+    } catch (error) {
+      onRelease();
+      throw storeFailure(error);
+    }
+  }
+
+  /** Settles every change whose process died, unless its folders are unmounted for now. */
+  async recover(): Promise<void> {
+    const folders = this.layout.find();
+    if (!folders) return;
+    for (const name of tolerating(['ENOENT'], () => this.disk.list(folders.active).names) ?? []) {
+      const other = this.inspect(folders, name);
+      if (other && !other.isAlive && other.roots.every((root) => this.disk.stat(root)))
+        await this.takeOver(folders, name, other.scope);
+    }
+  }
+
+  private async contend(name: string, scope: LockScope, job: Job): Promise<[StoreFolders, ChangeRecord]> {
+    const giveUpAt = performance.now() + PATIENCE_MS;
+    let folders = this.layout.find() ?? (await this.layout.create());
+    let record: ChangeRecord | undefined;
+    const withdraw = (): void => {
+      record?.close();
+      record = undefined;
+      tolerating(['ENOENT'], () => this.disk.unlink(join(folders.active, name)));
+    };
+    try {
+      for (let round = 1; ; round++) {
+        job.throwIfCancelled();
+        if (!record) {
+          const create = (): ChangeRecord => new ChangeRecord(this.disk.create(join(folders.active, name), 0o600));
+          record = tolerating(['ENOENT'], create);
+          if (!record) folders = await this.layout.create();
+          record ??= create();
+          record.append('claim', [...scope.keys]);
+        }
+        const rivals = await this.rivals(folders, scope);
+        if (rivals.length === 0) return [folders, record];
+        if (rivals.some((rival) => rival < name)) withdraw();
+        else record.touch();
+        if (performance.now() > giveUpAt)
+          throw new FileJackError(
+            'BUSY',
+            'Another FileJack process has held these files for a minute.',
+            'Call again later.',
+          );
+        job.report('waiting for another FileJack process');
+        await setTimeout(Math.random() * Math.min(round, MAX_POLL_MS));
+      }
+    } catch (error) {
+      if (record) withdraw();
+      throw error;
+    }
+  }
+
+  /** The claims that stand in the way. A dead one is settled, and still counts this round: it may have been renamed. */
+  private async rivals(folders: StoreFolders, scope: LockScope): Promise<string[]> {
+    const rivals: string[] = [];
+    for (const name of this.disk.list(folders.active).names) {
+      if (this.held.has(name)) continue;
+      const other = this.inspect(folders, name);
+      if (other && !other.scope.overlaps(scope)) continue;
+      if (other?.isAlive === false) await this.takeOver(folders, name, other.scope);
+      rivals.push(name);
+    }
+    return rivals;
+  }
+
+  /** Undefined if it has just gone. One whose claim is not yet written locks nothing, and will see ours. */
+  private inspect(
+    folders: StoreFolders,
+    name: string,
+  ): { scope: LockScope; isAlive: boolean; roots: string[] } | undefined {
+    const path = join(folders.active, name);
+    const entry = this.disk.stat(path);
+    if (entry && entry.kind !== 'file') return { scope: new LockScope([]), isAlive: true, roots: [] };
+    const file = tolerating(['ENOENT', 'ELOOP', 'ESTALE'], () => this.disk.open(path));
+    if (!file) return undefined;
+    try {
+      const record = new ChangeRecord(file);
+      const alive = isAlive(name.slice(name.indexOf('.') + 1), this.describeSelf(), file.entry);
+      return {
+        scope: new LockScope(record.readClaim() ?? []),
+        isAlive: alive,
+        roots: alive ? [] : (record.readHeading()?.roots ?? []),
+      };
+    } finally {
+      file.close();
+    }
+  }
+
+  /** The rename makes this process the one owner, however many found the change at once. */
+  private async takeOver(folders: StoreFolders, name: string, scope: LockScope): Promise<void> {
+    const path = join(folders.active, this.nameFor(name.split('.')[0] ?? ''));
+    try {
+      this.disk.rename(join(folders.active, name), path);
+    } catch (error) {
+      if (isErrno(error, 'ENOENT')) return;
+      throw error;
+    }
+    const claim = new Claim(this.disk, folders, path, new ChangeRecord(this.disk.open(path, 'update')), scope);
+    try {
+      claim.record.touch();
+      const id = claim.record.readHeading()?.id;
+      const stands = await claim.settle();
+      if (id) log(`change ${id} was cut short, and has been ${stands ? 'finished' : 'rolled back'}`);
+    } finally {
+      claim.release();
+    }
+  }
+
+  private nameFor(ticket: string): string {
+    return `${ticket}.${this.describeSelf()}`;
+  }
+
+  private describeSelf(): string {
+    this.self ??= describeSelf();
+    return this.self;
+  }
+}

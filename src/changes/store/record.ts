@@ -1,0 +1,158 @@
+import { crc32 } from 'node:zlib';
+import type * as z from 'zod';
+import { FileJackError } from '../../errors.js';
+import type { OpenFile } from '../../fence/open-file.js';
+import { OsError } from '../../fence/os-error.js';
+import type { Job } from '../../job.js';
+import { type Content, type OpenBytes, pump, slice } from '../content.js';
+import { mapStep, type Step } from '../steps.js';
+import { type Blob, type Heading, schemas } from './format.js';
+
+type FrameName = 'claim' | 'heading' | 'data' | 'steps' | 'reached' | 'commit';
+
+export interface RecordContents {
+  heading?: Heading | undefined;
+  steps?: Step[] | undefined;
+  stepsOffset: number;
+  /** For each step that was marked as begun, where its mark starts. */
+  marks: Map<number, number>;
+  committed: boolean;
+}
+
+const MAX_HEADER_BYTES = 40;
+const MAX_JSON_BYTES = 500 << 20;
+
+export function storeFailure(error: unknown): unknown {
+  if (!(error instanceof OsError)) return error;
+  const resolution =
+    'Ask the user to free space there, or to set FILEJACK_STATE_DIR to a writable folder. "filejack doctor" shows where it is.';
+  return new FileJackError(
+    'IO_ERROR',
+    `The undo store cannot be used, so nothing was changed. ${error.reason}.`,
+    resolution,
+  );
+}
+
+/**
+ * One change's file: its lock, then its journal, and at last its entry in the history. It is a run of frames, each
+ * `NAME LENGTH CRC32\n`, a payload and `\n`. Reading stops at the first that is cut short or damaged.
+ */
+export class ChangeRecord {
+  size: number;
+
+  constructor(private readonly file: OpenFile) {
+    this.size = file.size;
+  }
+
+  append(name: Exclude<FrameName, 'data'>, value: unknown): void {
+    const json = JSON.stringify(value);
+    this.write(Buffer.from(`${name} ${Buffer.byteLength(json)} ${crc32(json).toString(16)}\n${json}\n`));
+  }
+
+  /** The data frame has no checksum of its own, as each blob has its hash. */
+  async appendData(contents: readonly Content[], job: Job): Promise<Map<Content, Blob>> {
+    const blobs = new Map<Content, Blob>();
+    this.write(Buffer.from(`data ${contents.reduce((sum, { size }) => sum + size, 0)} 0\n`));
+    for (const content of contents) {
+      const offset = this.size;
+      blobs.set(content, {
+        size: content.size,
+        sha256: await pump(content, job, (chunk) => this.write(chunk)),
+        offset,
+      });
+      if (!job.due) continue;
+      job.report(`keeping ${blobs.size} of ${contents.length} files for undo`);
+      await job.pause();
+    }
+    this.write(Buffer.from('\n'));
+    return blobs;
+  }
+
+  /** The paths that it locks. Undefined until they have been written whole. */
+  readClaim(): string[] | undefined {
+    const [first] = this.frames();
+    return first?.name === 'claim' ? first.parse(schemas().claim) : undefined;
+  }
+
+  readHeading(): Heading | undefined {
+    for (const frame of this.frames()) if (frame.name === 'heading') return frame.parse(schemas().heading);
+    return undefined;
+  }
+
+  /** The steps' contents are read from this record, for as long as it is open. */
+  read(): RecordContents {
+    const contents: RecordContents = { stepsOffset: 0, marks: new Map(), committed: false };
+    for (const { name, offset, parse } of this.frames()) {
+      if (name === 'heading') contents.heading = parse(schemas().heading);
+      if (name === 'reached') contents.marks.set(parse(schemas().reached) ?? -1, offset);
+      if (name === 'commit') contents.committed = true;
+      if (name !== 'steps') continue;
+      contents.steps = parse(schemas().steps)?.map((step) => mapStep(step, (blob) => this.contentOf(blob)));
+      contents.stepsOffset = offset;
+    }
+    return contents;
+  }
+
+  truncate(size: number): void {
+    this.file.truncate(size);
+    this.size = size;
+  }
+
+  sync(): Promise<void> {
+    return this.file.sync().catch((error: unknown) => Promise.reject(storeFailure(error)));
+  }
+
+  /** Shows processes on other machines that the owner lives. */
+  touch(): void {
+    this.file.setModified(Date.now());
+  }
+
+  close(): void {
+    this.file.close();
+  }
+
+  private write(bytes: Buffer): void {
+    try {
+      this.file.write(bytes, this.size);
+      this.size += bytes.length;
+    } catch (error) {
+      throw storeFailure(error);
+    }
+  }
+
+  private readAt(offset: number, length: number): Buffer {
+    return this.file.readLive(Buffer.allocUnsafe(Math.max(0, Math.min(length, this.size - offset))), offset);
+  }
+
+  private contentOf({ size, sha256, offset }: Blob): Content {
+    const open = (): OpenBytes => {
+      if (offset === undefined) throw new OsError('ENOENT', 'a copy in the undo store');
+      return {
+        size: this.size,
+        read: (at, length) => this.readAt(at, length),
+        readInto: (target, at) => this.file.readLive(target, at),
+      };
+    };
+    return { ...slice({ size: this.size, open }, offset ?? 0, (offset ?? 0) + size, 'the undo store'), sha256 };
+  }
+
+  private *frames(): Generator<{ name: string; offset: number; parse<T>(schema: z.ZodType<T>): T | undefined }> {
+    for (let offset = 0; ; ) {
+      const [header, name = '', digits, checksum] =
+        /^([a-z]+) (\d+) ([0-9a-f]+)\n/.exec(this.readAt(offset, MAX_HEADER_BYTES).toString('latin1')) ?? [];
+      const start = offset + (header?.length ?? 0);
+      const length = Number(digits);
+      if (!header || start + length >= this.size) return;
+      const parse = <T>(schema: z.ZodType<T>): T | undefined => {
+        const json = this.readAt(start, Math.min(length, MAX_JSON_BYTES));
+        try {
+          return crc32(json).toString(16) === checksum ? schema.parse(JSON.parse(json.toString())) : undefined;
+        } catch {
+          return undefined;
+        }
+      };
+      yield { name, offset, parse };
+      offset = start + length + 1;
+    }
+  }
+}
