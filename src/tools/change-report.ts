@@ -1,0 +1,42 @@
+import { describe, summarise } from '../changes/describe.js';
+import { withVisibleChange } from '../changes/history.js';
+import type { Step } from '../changes/steps.js';
+import type { ToolContext } from './tool.js';
+
+export type Detail = 'diff' | 'summary';
+
+export const DRY_RUN = 'dry run: nothing was changed';
+
+/** Pages steps. The cursor carries the id of a change that was made, so that following it cannot make it again. */
+export async function showSteps(
+  { workspace, page, job }: ToolContext,
+  steps: readonly Step[],
+  detail: Detail,
+  id: string | undefined,
+): Promise<void> {
+  for (let index = page.from?.index ?? 0; index < steps.length; index++) {
+    const step = steps[index] as Step;
+    const text = detail === 'diff' ? await describe(workspace, step) : summarise(workspace, step);
+    if (!page.add(text, { index, mark: id })) return;
+    // A change that has been made is reported even if the call was cancelled meanwhile.
+    if (job.due && !job.signal?.aborted) await job.pause();
+  }
+}
+
+export function showStored(context: ToolContext, id: string, detail: Detail): Promise<void> {
+  return withVisibleChange(context.store, context.workspace, id, ({ steps }) => showSteps(context, steps, detail, id));
+}
+
+/** Makes a change and shows its steps; given the cursor of a change already made, only shows more of them. */
+export async function changeAndShow(
+  context: ToolContext,
+  request: Parameters<ToolContext['change']>[0],
+  detail: Detail,
+): Promise<void> {
+  const { page } = context;
+  if (page.from && !request.dryRun) return showStored(context, page.from.mark ?? '', detail);
+  const { id, steps } = await context.change(request);
+  if (request.dryRun) page.note(DRY_RUN);
+  if (steps.length === 0) page.add('Nothing to change: the files are already as asked.');
+  await showSteps(context, steps, request.dryRun ? 'diff' : detail, id);
+}

@@ -1,0 +1,164 @@
+import { commit } from '../changes/committer.js';
+import type { OwnChanges } from '../changes/history.js';
+import type { Store } from '../changes/store/store.js';
+import { type ErrorBody, FileJackError } from '../errors.js';
+import { locate } from '../fence/locate.js';
+import type { Workspace } from '../fence/workspace.js';
+import { Job, type JobOptions } from '../job.js';
+import { log } from '../log.js';
+import { clip } from '../text/format.js';
+import { parseArguments } from './arguments.js';
+import type { AuditLog } from './audit.js';
+import { Gate } from './gate.js';
+import { type ContentBlock, Page } from './page.js';
+import type { Tool, ToolContext } from './tool.js';
+
+export interface Call extends Omit<JobOptions, 'timeoutMs'> {
+  tool: Tool;
+  args: unknown;
+  workspace: Workspace;
+  own?: OwnChanges | undefined;
+  /** True for a script, which gets the whole answer at once, with no deadline. */
+  whole?: boolean | undefined;
+  /** True when the caller itself shows a failure on stderr. */
+  quiet?: boolean;
+}
+
+export interface ToolResult {
+  [key: string]: unknown;
+  content: ContentBlock[];
+  isError?: true;
+}
+
+export interface Limits {
+  replyBytes: number;
+  searchMs: number;
+  callsInFlight: number;
+}
+
+export const MAX_MESSAGE_BYTES = 64 << 20;
+const PARALLEL_SEARCHES = 8;
+
+/** The way of every call: check the arguments, run the tool, cut the page, and log the outcome. It never throws. */
+export class Dispatcher {
+  private readonly searches = new Gate(PARALLEL_SEARCHES);
+  private inFlight = 0;
+  private onIdle: (() => void)[] = [];
+
+  constructor(
+    private readonly store: Store,
+    private readonly limits: Limits,
+    readonly audit: AuditLog | undefined,
+  ) {}
+
+  async call(call: Call): Promise<ToolResult> {
+    const started = performance.now();
+    let page: Page | undefined;
+    let error: FileJackError | undefined;
+    this.inFlight++;
+    try {
+      if (this.inFlight > this.limits.callsInFlight) {
+        throw new FileJackError(
+          'BUSY',
+          `More than ${this.limits.callsInFlight} calls are in flight.`,
+          'Wait for some to finish, then call again.',
+        );
+      }
+      const args = parseArguments(call.tool, call.args);
+      const opened = this.openPage(call, args);
+      page = opened;
+      const probe = call.workspace.mounts.probe();
+      if (probe) await probe;
+      const run = (): unknown => call.tool.run(args, this.contextFor(call, opened));
+      await (call.tool.searches ? this.searches.run(run) : run());
+      return { content: page.finish() };
+    } catch (failure) {
+      error = toReportable(failure);
+      // Later lines can quote a file.
+      if (!call.quiet) log(`${call.tool.name}: ${error.code}: ${error.message.split('\n', 1)[0]}`);
+      return errorResult(error, this.limits.replyBytes);
+    } finally {
+      this.audit?.record({
+        tool: call.tool.name,
+        args: call.args,
+        error,
+        changeId: page?.changeId,
+        ms: Math.round(performance.now() - started),
+      });
+      if (--this.inFlight === 0) for (const resolve of this.onIdle.splice(0)) resolve();
+    }
+  }
+
+  /** Settles once no call is in flight. */
+  idle(): Promise<void> {
+    return this.inFlight === 0 ? Promise.resolve() : new Promise((resolve) => this.onIdle.push(resolve));
+  }
+
+  private openPage({ tool, whole }: Call, { cursor, ...args }: Record<string, unknown>): Page {
+    let call: string | undefined;
+    return new Page({
+      budget: whole ? MAX_MESSAGE_BYTES : this.limits.replyBytes,
+      overflow: !('cursor' in tool.arguments) ? 'clip' : whole && tool.effect === 'read' ? 'refuse' : 'cursor',
+      call: () => (call ??= tool.name + JSON.stringify(args)),
+      cursor: typeof cursor === 'string' ? cursor.trim() : undefined,
+    });
+  }
+
+  private contextFor({ tool, workspace, own, signal, onProgress, whole }: Call, page: Page): ToolContext {
+    const { store } = this;
+    const job = new Job({
+      signal,
+      onProgress,
+      timeoutMs: whole || tool.effect !== 'read' ? undefined : this.limits.searchMs,
+    });
+    return {
+      workspace,
+      job,
+      page,
+      store,
+      own,
+      locate(path) {
+        const place = locate(workspace, path);
+        page.note(place.note);
+        return place;
+      },
+      async change(request) {
+        const change = commit(store, workspace, { ...request, tool: tool.name }, job);
+        const outcome = await (own?.track(change) ?? change);
+        page.note(...outcome.notes);
+        page.changeId = outcome.id;
+        return outcome;
+      },
+    };
+  }
+}
+
+/** An unexpected error may show our internals, so the caller gets none of it. */
+export function toReportable(error: unknown): FileJackError {
+  if (error instanceof FileJackError) return error;
+  log(`internal error: ${error instanceof Error ? error.stack : String(error)}`);
+  return new FileJackError(
+    'INTERNAL',
+    'FileJack met an internal error. The details are in its log.',
+    'Call again; if it fails again, report it.',
+  );
+}
+
+export function errorResult(
+  { code, message, resolution }: FileJackError,
+  budget = 32_768,
+): ToolResult & { isError: true } {
+  const render = (limit: number): string =>
+    JSON.stringify({
+      success: false,
+      error: { code, message: clip(message, limit), resolution: clip(resolution, limit) },
+    });
+  let limit = budget;
+  while (limit > 16 && Buffer.byteLength(render(limit)) > budget) limit = Math.floor(limit * 0.8);
+  return { content: [{ type: 'text', text: render(limit) }], isError: true };
+}
+
+/** The error object of a failed result. */
+export function errorOf({ content: [block] }: ToolResult): ErrorBody {
+  return JSON.parse(block?.type === 'text' ? block.text : '{}').error;
+}

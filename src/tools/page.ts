@@ -1,0 +1,171 @@
+import { crc32 } from 'node:zlib';
+import { FileJackError, staleCursor } from '../errors.js';
+import type { Position } from '../position.js';
+import type { TextSink } from '../read/read-file.js';
+import { clip, formatSize, prefixWithin } from '../text/format.js';
+import { type Cursor, decodeCursor, encodeCursor } from './cursor.js';
+
+export type ContentBlock = { type: 'text'; text: string } | { type: 'image' | 'audio'; data: string; mimeType: string };
+
+export interface PageOptions {
+  /** The most bytes of text in the reply. */
+  budget: number;
+  /** What to do past the budget: give a cursor, shorten the text, or refuse. */
+  overflow: 'cursor' | 'clip' | 'refuse';
+  /** Identifies the call, less its cursor. */
+  call: () => string;
+  cursor?: string | undefined;
+}
+
+interface Piece {
+  readonly whole: string;
+  /** Characters of `whole` that earlier pages had. */
+  readonly skip: number;
+  readonly text: string;
+  readonly bytes: number;
+  readonly at: Position;
+}
+
+const NOTE_ALLOWANCE = 256;
+const MIN_PART_BYTES = 32;
+const MAX_BLOCK_BYTES = 256 << 10;
+
+/**
+ * One reply. Operations add results until it is full; it then cuts between two of them, or inside one that is large,
+ * and gives the cursor for the cut. The payloads of successive pages join to the whole answer.
+ */
+export class Page implements TextSink {
+  readonly from: Position | undefined;
+  readonly blockBytes: number;
+  /** Stands in for the text payload. */
+  media: ContentBlock | undefined;
+  changeId: string | undefined;
+  private readonly pieces: Piece[] = [];
+  private readonly notes = new Set<string>();
+  private used = 0;
+  private split: Cursor | undefined;
+  private next: Position | undefined;
+  private endsWithLine = false;
+  private frame: ((pieces: string[]) => string) | undefined;
+
+  constructor(private readonly options: PageOptions) {
+    const cursor = options.cursor === undefined ? undefined : decodeCursor(options.call(), options.cursor);
+    this.from = cursor;
+    this.split = cursor?.skip ? cursor : undefined;
+    this.blockBytes = Math.min(MAX_BLOCK_BYTES, Math.floor((options.budget - NOTE_ALLOWANCE) / 4));
+  }
+
+  get isEmpty(): boolean {
+    return this.pieces.length === 0;
+  }
+
+  get isFull(): boolean {
+    return this.used > this.options.budget;
+  }
+
+  add(whole: string, at: Position = {}): boolean {
+    if (this.isFull) return false;
+    const skip = this.split?.skip ?? 0;
+    if (this.split && this.split.check !== checkOf(whole, skip)) throw staleCursor('The result');
+    this.split = undefined;
+    const text =
+      skip === 0 && whole.length <= this.options.budget ? whole : whole.slice(skip, skip + this.options.budget + 1);
+    const bytes = Buffer.byteLength(text);
+    this.pieces.push({ whole, skip, text, bytes, at });
+    this.used += bytes;
+    this.endsWithLine = false;
+    return !this.isFull;
+  }
+
+  /** Lines are joined by line feeds, with none after the very last. */
+  addLine(line: string, at: Position = {}): boolean {
+    const isTaken = this.add(`${line}\n`, at);
+    this.endsWithLine = true;
+    return isTaken;
+  }
+
+  /** Wraps each page's pieces, so that every page is a whole document. Its pieces are never split. */
+  frameWith(frame: (pieces: string[]) => string): void {
+    this.frame = frame;
+    this.used += Buffer.byteLength(frame([]));
+  }
+
+  note(...notes: (string | undefined)[]): void {
+    for (const note of notes) if (note) this.notes.add(note);
+  }
+
+  /** There is more, though the page is not full. */
+  continueAt(position: Position): void {
+    this.next = position;
+  }
+
+  finish(): ContentBlock[] {
+    const { budget, overflow } = this.options;
+    if (this.split) throw staleCursor('The result');
+    const notes = [
+      clip([...this.notes].join('\n'), Math.floor(budget / 3)),
+      this.changeId && `change id: ${this.changeId}`,
+    ].filter(Boolean);
+    const notesFor = (cursor: Cursor | undefined): string =>
+      (cursor ? [...notes, `next cursor: ${encodeCursor(this.options.call(), cursor)}`] : notes).join('\n');
+    let trailer = notesFor(this.next);
+    let payload: string;
+    if (this.used + Buffer.byteLength(trailer) <= budget) {
+      payload = this.endsWithLine && !this.next ? this.payload().slice(0, -1) : this.payload();
+    } else if (overflow === 'cursor') {
+      trailer = notesFor(this.cut((cursor) => budget - Buffer.byteLength(notesFor(cursor))));
+      payload = this.payload();
+    } else if (overflow === 'clip') {
+      payload = clip(this.pieces.map(({ whole }) => whole).join(''), budget - Buffer.byteLength(trailer));
+    } else {
+      throw new FileJackError(
+        'TOO_LARGE',
+        `The reply would be larger than ${formatSize(budget)}.`,
+        'Ask for less, or use an MCP client, which gets pages.',
+      );
+    }
+    const first = this.media ?? { type: 'text', text: payload.toWellFormed() };
+    return trailer === '' ? [first] : [first, { type: 'text', text: trailer.toWellFormed() }];
+  }
+
+  private payload(): string {
+    const texts = this.pieces.map(({ text }) => text);
+    return this.frame ? this.frame(texts) : texts.join('');
+  }
+
+  /** Takes pieces back until the rest fits beside the cursor that leads to them. */
+  private cut(roomBeside: (cursor: Cursor) => number): Cursor | undefined {
+    let following = this.next;
+    for (let piece = this.pieces.pop(); piece; piece = this.pieces.pop()) {
+      const { whole, skip, text, bytes, at } = piece;
+      this.used -= bytes;
+      const isFirst = this.pieces.length === 0;
+      if (isFirst && this.frame) {
+        this.pieces.push(piece);
+        return following;
+      }
+      const room = this.frame ? 0 : roomBeside({ ...at, skip: whole.length, check: 2 ** 32 }) - this.used;
+      if (isFirst || (room > this.options.budget / 2 && room < bytes)) {
+        // Something always goes out, even if the cursor alone overflows the budget.
+        const kept = firstPart(text, Math.max(room, MIN_PART_BYTES));
+        const end = skip + kept.length;
+        this.pieces.push({ ...piece, text: kept });
+        return end === whole.length ? following : { ...at, skip: end, check: checkOf(whole, end) };
+      }
+      following = at;
+      if (this.used <= roomBeside(at)) break;
+    }
+    return following;
+  }
+}
+
+/** As much as fits, ending on a line where that wastes little. */
+function firstPart(text: string, bytes: number): string {
+  const part = prefixWithin(text, bytes);
+  const lineEnd = part.lastIndexOf('\n') + 1;
+  return part.length < text.length && lineEnd > part.length / 2 ? part.slice(0, lineEnd) : part;
+}
+
+function checkOf(whole: string, skip: number): number {
+  return crc32(`${whole.length} ${whole.slice(Math.max(0, skip - 1024), skip)}`);
+}

@@ -1,0 +1,41 @@
+import * as z from 'zod';
+import type { Position } from '../../position.js';
+import { type GrepHit, grep } from '../../search/grep.js';
+import { count, showName } from '../../text/format.js';
+import { reportSearch } from '../search-report.js';
+import { common, defineTool, flag, integer, text } from '../tool.js';
+
+export const grepFileTool = defineTool({
+  name: 'grep_file',
+  description:
+    'Search the text of one file or a whole tree, documents and huge logs included. Gives "line:text" grouped by file, with totals. For a common word, start with mode "count".',
+  effect: 'read',
+  searches: true,
+  arguments: {
+    path: common.path,
+    pattern: text('A ripgrep regex, matched within a line'),
+    literal: flag('The pattern is plain text'),
+    ignore_case: common.ignore_case,
+    whole_word: common.whole_word,
+    context_lines: integer(0, undefined, 1000),
+    max_matches: integer(1, 'For the whole search'),
+    mode: z.enum(['lines', 'files', 'count']).optional(),
+    glob: common.glob,
+    exclude: common.exclude,
+    include_ignored: common.include_ignored,
+    cursor: common.cursor,
+  },
+  async run(args, { locate, workspace, page, job }) {
+    const name = (path: string): string => showName(workspace.display(path));
+    const add = ({ path, line, text, isContext, count: lines }: GrepHit, at: Position): boolean => {
+      if (line === undefined) return page.addLine(lines === undefined ? name(path) : `${name(path)}:${lines}`, at);
+      const startsFile = at.mark === undefined;
+      if (page.isEmpty && !startsFile) page.note(`the first lines are from ${name(path)}`);
+      return page.addLine(`${startsFile ? `${name(path)}\n` : ''}${line}${isContext ? '-' : ':'}${text}`, at);
+    };
+    const summary = await grep(locate(args.path), args, { from: page.from, add }, job);
+    const files = count(summary.files ?? 0, 'file');
+    const total = args.mode === 'files' ? files : `${count(summary.found, 'matching line')} in ${files}`;
+    reportSearch(page, summary, { none: 'No matches', total, limit: 'max_matches' });
+  },
+});

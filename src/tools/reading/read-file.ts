@@ -1,0 +1,30 @@
+import { describeUnread, readFile } from '../../read/read-file.js';
+import { common, defineTool, optionalText } from '../tool.js';
+
+/** In base64, with its envelope, this stays under the 1 MB at which some clients drop a message. */
+const MEDIA_BYTES = 700_000;
+
+export const readFileTool = defineTool({
+  name: 'read_file',
+  description:
+    'Read a file of any size, a page at a time: text in any encoding, the text of a PDF, docx, xlsx or pptx, an image, or the listing of a zip. A relative path starts at the first root.',
+  effect: 'read',
+  arguments: {
+    path: common.path,
+    encoding: optionalText('Overrides detection; "base64" gives the bytes'),
+    cursor: common.cursor,
+  },
+  async run({ path, encoding }, { locate, page, job }) {
+    const { notes, binary } = await readFile(locate(path), { encoding, mediaBytes: MEDIA_BYTES }, page, job);
+    page.note(...notes);
+    if (!binary) return;
+    const { data, mimeType } = binary;
+    if (data)
+      page.media = {
+        type: mimeType.startsWith('audio/') ? 'audio' : 'image',
+        data: Buffer.from(data).toString('base64'),
+        mimeType,
+      };
+    else page.add(describeUnread(binary));
+  },
+});

@@ -1,0 +1,31 @@
+import type { SearchSummary } from '../search/summary.js';
+import type { Page } from './page.js';
+
+interface Wording {
+  /** What an empty result says, such as "No matches". */
+  none: string;
+  /** The count of what was found, such as "12 matches in 3 files". */
+  total?: string;
+  /** The argument that limits the results. */
+  limit?: string;
+}
+
+/** Says how a search ended. What makes it incomplete comes first, and an empty result never hides that. */
+export function reportSearch(
+  page: Page,
+  { found, limited, resumeAt, skipped }: SearchSummary,
+  { none, total, limit }: Wording,
+): void {
+  if (resumeAt && !page.isFull) {
+    page.note('the search ran out of time and is incomplete; continue with the cursor');
+    page.continueAt(resumeAt);
+  }
+  page.note(...skipped.notes());
+  if (limited) page.note(`there are more than ${limit} allows`);
+  else if (total && found > 0 && !page.from) page.note(resumeAt ? `at least ${total}` : total);
+  if (!page.isEmpty || page.from) return;
+  if (resumeAt) page.add(`The search is incomplete: it ran out of time. ${none} so far.\n`);
+  else if (skipped.any) page.add(`The search skipped some entries (see the notes). ${none} in the rest.`);
+  else page.add(`${none}.`);
+  if (skipped.ignored) page.note('.gitignore rules left entries out; set include_ignored to take them in');
+}

@@ -1,0 +1,29 @@
+import * as z from 'zod';
+import { planEdit } from '../../changes/ops/edit.js';
+import { changeAndShow } from '../change-report.js';
+import { common, defineTool, flag, optionalText, text } from '../tool.js';
+
+export const editFileTool = defineTool({
+  name: 'edit_file',
+  description:
+    'Change parts of a text file, all or none, keeping its encoding and line endings. Give edits or patch. Replies with the diff.',
+  effect: 'change',
+  arguments: {
+    path: common.path,
+    edits: z
+      .array(z.object({ old_text: text('Exact text that occurs once'), new_text: text(), replace_all: flag() }))
+      .max(1000)
+      .describe('Applied in order')
+      .optional(),
+    patch: optionalText('A unified diff'),
+    dry_run: common.dry_run,
+    if_hash: common.if_hash,
+    cursor: common.cursor,
+  },
+  run: (args, context) =>
+    changeAndShow(
+      context,
+      { targets: [args.path], dryRun: args.dry_run, build: (plan) => planEdit(plan, args.path, args) },
+      'diff',
+    ),
+});

@@ -1,0 +1,25 @@
+import { planRemove } from '../../changes/ops/remove.js';
+import { showName } from '../../text/format.js';
+import { common, defineTool, flag } from '../tool.js';
+
+export const removeDirectoryTool = defineTool({
+  name: 'remove_directory',
+  description: 'Remove a directory. It can be undone unless permanent.',
+  effect: 'replace',
+  arguments: { path: common.path, recursive: flag('Also what it holds'), permanent: common.permanent },
+  async run(args, { change, page }) {
+    await change({ targets: [args.path], build: (plan) => planRemove(plan, args.path, args, 'directory') });
+    page.add(`Successfully removed directory ${showName(args.path)}`);
+  },
+});
+
+export const deleteFileTool = defineTool({
+  name: 'delete_file',
+  description: 'Delete a file or a link. It can be undone unless permanent.',
+  effect: 'replace',
+  arguments: { path: common.path, permanent: common.permanent },
+  async run(args, { change, page }) {
+    await change({ targets: [args.path], build: (plan) => planRemove(plan, args.path, args, 'file') });
+    page.add(`Successfully deleted ${showName(args.path)}`);
+  },
+});

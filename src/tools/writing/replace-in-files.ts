@@ -1,0 +1,93 @@
+import { describe } from '../../changes/describe.js';
+import { type ReplacedFile, Replacement, type ReplaceOptions } from '../../changes/ops/replace.js';
+import type { Place } from '../../fence/place.js';
+import { collector } from '../../position.js';
+import { type GrepHit, grep } from '../../search/grep.js';
+import { count, showName, someOf } from '../../text/format.js';
+import { DRY_RUN, showSteps, showStored } from '../change-report.js';
+import { common, defineTool, flag, type ToolContext, text } from '../tool.js';
+
+/** A later page of a dry run plans only this many files, so that paging stays linear. */
+const FILES_PER_PREVIEW_PAGE = 200;
+
+export const replaceInFilesTool = defineTool({
+  name: 'replace_in_files',
+  description:
+    'Replace text across a tree as one change: every match or none. To rename a symbol, set whole_word. Skips what .gitignore ignores.',
+  effect: 'change',
+  searches: true,
+  arguments: {
+    path: common.path,
+    find: text('Literal unless regex'),
+    replace: text('With regex, $1 is a group'),
+    regex: flag(),
+    ignore_case: common.ignore_case,
+    whole_word: common.whole_word,
+    glob: common.glob,
+    exclude: common.exclude,
+    dry_run: common.dry_run,
+    cursor: common.cursor,
+  },
+  async run(args, context) {
+    const { page, job, workspace } = context;
+    if (page.from && !args.dry_run) return showStored(context, page.from.mark ?? '', 'summary');
+    const place = context.locate(args.path);
+    const replacement = new Replacement(place, args);
+    const next = await replacement.findCandidates(job, page.from?.path, page.from && FILES_PER_PREVIEW_PAGE);
+    const warning =
+      page.from || replacement.candidates.length === 0 ? undefined : await nameInUse(context, place, args);
+    const targets = replacement.candidates.map(({ path }) => path);
+    const {
+      id,
+      steps,
+      result: files,
+    } = await context.change({ targets, dryRun: args.dry_run, build: (plan) => replacement.plan(plan) });
+
+    page.note(...replacement.skipped.notes());
+    if (!page.from && files.length === 0) {
+      page.add(
+        `Nothing was replaced: no match would change${replacement.skipped.any ? ' in the files that were searched (see the notes)' : ''}.`,
+      );
+      return page.note(
+        replacement.skipped.ignored
+          ? '.gitignore rules left entries out; name such a file or folder as path to change it'
+          : undefined,
+      );
+    }
+    if (!page.from) page.note(totals(files), warning);
+    if (!args.dry_run) return showSteps(context, steps, 'summary', id);
+    page.note(DRY_RUN);
+    for (const [index, step] of steps.entries())
+      if (!page.add(await describe(workspace, step), { path: files[index]?.relative })) return;
+    if (next !== undefined) page.continueAt({ path: next });
+  },
+});
+
+function totals(files: ReplacedFile[]): string {
+  return `${count(
+    files.reduce((sum, file) => sum + file.replacements, 0),
+    'replacement',
+  )} in ${count(files.length, 'file')}`;
+}
+
+/** Renaming to a name that is taken merges two symbols, which only an undo can part again. */
+async function nameInUse(
+  { job, workspace }: ToolContext,
+  place: Place,
+  { find, replace, glob, exclude }: ReplaceOptions,
+): Promise<string | undefined> {
+  if (!/^[\p{L}_$][\p{L}\p{N}_$]{0,200}$/u.test(replace) || replace === find) return undefined;
+  const hits: GrepHit[] = [];
+  const options = {
+    pattern: replace,
+    literal: true,
+    whole_word: true,
+    mode: 'files',
+    max_matches: 3,
+    glob,
+    exclude,
+  } as const;
+  const { limited } = await grep(place, options, collector(hits), job);
+  const names = someOf(hits.map(({ path }) => showName(workspace.display(path))));
+  return hits.length === 0 ? undefined : `"${replace}" was already in use, in ${names}${limited ? ' and more' : ''}`;
+}

@@ -1,0 +1,27 @@
+import { planCopy, planMove } from '../../changes/ops/transfer.js';
+import { showName } from '../../text/format.js';
+import { common, defineTool, text } from '../tool.js';
+
+const ends = { from: common.path, to: text('The full new path'), overwrite: common.overwrite };
+
+export const moveFileTool = defineTool({
+  name: 'move_file',
+  description: 'Move or rename a file, link or directory, creating parent folders.',
+  effect: 'change',
+  arguments: ends,
+  async run({ from, to, overwrite }, { change, page }) {
+    await change({ targets: [from, to], build: (plan) => planMove(plan, from, to, { overwrite }) });
+    page.add(`Successfully moved ${showName(from)} to ${showName(to)}`);
+  },
+});
+
+export const copyFileTool = defineTool({
+  name: 'copy_file',
+  description: 'Copy a file or a whole directory, creating parent folders.',
+  effect: 'replace',
+  arguments: ends,
+  async run({ from, to, overwrite }, { change, page }) {
+    await change({ targets: [from, to], build: (plan) => planCopy(plan, from, to, { overwrite }) });
+    page.add(`Successfully copied ${showName(from)} to ${showName(to)}`);
+  },
+});

@@ -1,0 +1,22 @@
+import { planWrite } from '../../changes/ops/write.js';
+import { showName } from '../../text/format.js';
+import { common, defineTool, optionalText, text } from '../tool.js';
+
+export const writeFileTool = defineTool({
+  name: 'write_file',
+  description: 'Create or overwrite a file, and its parent folders. To change a part, use edit_file.',
+  effect: 'replace',
+  arguments: {
+    path: common.path,
+    content: text(),
+    encoding: optionalText('Default: the file\'s own, or UTF-8. "base64" writes bytes'),
+    if_hash: common.if_hash,
+  },
+  async run(args, { change, page }) {
+    const { result } = await change({
+      targets: [args.path],
+      build: (plan) => planWrite(plan, args.path, args.content, args),
+    });
+    page.add(`Successfully wrote ${result} bytes to ${showName(args.path)}`);
+  },
+});
