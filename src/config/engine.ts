@@ -1,0 +1,67 @@
+import envPaths from 'env-paths';
+import { Store } from '../changes/store/store.js';
+import { messageOf } from '../errors.js';
+import { Disk } from '../fence/disk.js';
+import { type RootSpec, Workspace } from '../fence/workspace.js';
+import { log } from '../log.js';
+import type { Engine } from '../mcp/engine.js';
+import { AccessPolicy } from '../policy/access-policy.js';
+import { AuditLog } from '../tools/audit.js';
+import { Dispatcher } from '../tools/dispatcher.js';
+import { VERSION } from '../version.js';
+import type { Config } from './load.js';
+import { badConfig } from './values.js';
+
+export function defaultStateDir(): string {
+  const folders = envPaths('filejack', { suffix: '' });
+  // On Linux, `log` is XDG_STATE_HOME; elsewhere it is a folder that clean-up tools empty.
+  return process.platform === 'darwin' || process.platform === 'win32' ? folders.data : folders.log;
+}
+
+/** Builds the parts that a process's calls share. Nothing is written, but for the audit log. */
+export function createEngine({ settings, file }: Config): Engine {
+  const stateDir = settings.state_dir ?? defaultStateDir();
+  const disk = new Disk({ portable: settings.portable_fence });
+  const policy = new AccessPolicy(
+    { ...settings, read_only_paths: [...settings.read_only_paths, ...settings.read_only_roots] },
+    {
+      reserved: [stateDir, defaultStateDir(), settings.audit_log ?? [], settings.tls_key ?? []].flat(),
+      configFiles: file ? [file] : [],
+    },
+  );
+  const roots = [...new Set([...settings.allowed_paths, ...settings.read_only_roots])].map(
+    (path): RootSpec => ({ path, source: 'operator' }),
+  );
+  const store = new Store(disk, stateDir, { maxBytes: settings.undo_max_bytes, maxAgeDays: settings.undo_max_days });
+  const limits = {
+    replyBytes: settings.max_reply_bytes,
+    searchMs: settings.search_timeout_ms,
+    callsInFlight: settings.max_calls_in_flight,
+  };
+  let workspace = new Workspace(disk, policy, roots);
+  return {
+    info: { name: settings.server_name, version: settings.server_version ?? VERSION },
+    store,
+    dispatcher: new Dispatcher(store, limits, openAuditLog(settings.audit_log)),
+    addsClientRoots: settings.client_roots,
+    requiresRoots: settings.require_roots,
+    operatorWorkspace: () => (workspace = workspace.refreshed()),
+    async recover() {
+      if (!settings.read_only)
+        await store.locks
+          .recover()
+          .catch((error: unknown) => log(`could not check for unfinished changes: ${messageOf(error)}`));
+    },
+  };
+}
+
+function openAuditLog(path: string | undefined): AuditLog | undefined {
+  try {
+    return path === undefined ? undefined : new AuditLog(path);
+  } catch (error) {
+    throw badConfig(
+      `The audit log cannot be written. ${messageOf(error)}`,
+      'Name a file in a folder that exists and is writable.',
+    );
+  }
+}

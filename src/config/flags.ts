@@ -1,0 +1,45 @@
+import { parseArgs } from 'node:util';
+import { nearest } from '../text/names.js';
+import { flagOf, SETTING_NAMES, SETTINGS } from './settings.js';
+import { type Assignment, assign, badConfig, fromText } from './values.js';
+
+export interface Flags {
+  assignments: Assignment[];
+  positionals: string[];
+  config: string | undefined;
+  help: boolean;
+  version: boolean;
+}
+
+const BY_FLAG = new Map(SETTING_NAMES.map((name) => [flagOf(name), name]));
+
+export function parseFlags(argv: readonly string[], cwd: string): Flags {
+  const valued = ['config', ...SETTING_NAMES.filter((name) => SETTINGS[name].kind !== 'boolean').map(flagOf)];
+  const options = Object.fromEntries(valued.map((flag) => [flag, { type: 'string' } as const]));
+  const flags: Flags = { assignments: [], positionals: [], config: undefined, help: false, version: false };
+  for (const token of parseArgs({ args: [...argv], options, strict: false, allowPositionals: true, tokens: true })
+    .tokens) {
+    if (token.kind === 'positional') flags.positionals.push(token.value);
+    if (token.kind !== 'option') continue;
+    const { name: flag, rawName, value } = token;
+    if (valued.includes(flag) && (value === undefined || (!token.inlineValue && value.startsWith('--'))))
+      throw badConfig(`${rawName} needs a value.`);
+    const name = BY_FLAG.get(flag);
+    const negated = flag.startsWith('no-') && value === undefined ? BY_FLAG.get(flag.slice(3)) : undefined;
+    if (name)
+      flags.assignments.push(
+        assign(name, value === undefined || fromText(name, value, { splitPaths: false }), rawName, cwd),
+      );
+    else if (negated) flags.assignments.push(assign(negated, false, rawName, cwd));
+    else if (flag === 'http' && value === undefined) flags.assignments.push(assign('transport', 'http', rawName, cwd));
+    else if (flag === 'config' && flags.config === undefined) flags.config = value;
+    else if (flag === 'config') throw badConfig('--config is given twice.');
+    else if (flag === 'help' || flag === 'h') flags.help = true;
+    else if (flag === 'version' || flag === 'v') flags.version = true;
+    else {
+      const [near] = nearest(flag, [...BY_FLAG.keys(), 'config', 'http', 'help', 'version']);
+      throw badConfig(`Unknown flag ${rawName}.${near ? ` Did you mean --${near}?` : ''}`);
+    }
+  }
+  return flags;
+}

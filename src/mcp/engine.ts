@@ -1,0 +1,16 @@
+import type { Store } from '../changes/store/store.js';
+import type { Workspace } from '../fence/workspace.js';
+import type { Dispatcher } from '../tools/dispatcher.js';
+
+/** What all the connections of a process share. */
+export interface Engine {
+  readonly info: { name: string; version: string };
+  readonly store: Store;
+  readonly dispatcher: Dispatcher;
+  readonly addsClientRoots: boolean;
+  readonly requiresRoots: boolean;
+  /** The operator's directories, which may be none, under the policy. */
+  operatorWorkspace(): Workspace;
+  /** Settles changes that a dead process left. It never throws. */
+  recover(): Promise<void>;
+}

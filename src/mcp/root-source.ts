@@ -1,0 +1,64 @@
+import { realSpelling } from '../fence/operator-files.js';
+import { type RootSpec, Workspace } from '../fence/workspace.js';
+import { traceRoots } from '../log.js';
+import { rootProblem } from '../policy/protected.js';
+import { type ClientRoots, isOverHttp, type RequestContext, type RootsRequest } from './client-roots.js';
+import type { Engine } from './engine.js';
+
+export type RootRules = Pick<Engine, 'operatorWorkspace' | 'addsClientRoots' | 'requiresRoots'>;
+
+/** Decides one connection's directories: the operator's, else the client's, else a safe working directory. */
+export class RootSource {
+  private last: { key: string; workspace: Workspace } | undefined;
+
+  /** With no `client`, as in a terminal, there is nobody to ask. */
+  constructor(
+    private readonly rules: RootRules,
+    readonly client: ClientRoots | undefined,
+  ) {}
+
+  /** Whether the client's roots count here. Over HTTP they never do. */
+  asksClient(context?: RequestContext): boolean {
+    const mayAsk = this.rules.addsClientRoots || this.rules.operatorWorkspace().roots.length === 0;
+    return mayAsk && !isOverHttp(context) && this.client?.isOffered(context) === true;
+  }
+
+  resolve(context?: RequestContext): Workspace | RootsRequest | Promise<Workspace> {
+    const roots = this.asksClient(context) ? this.client?.get(context) : undefined;
+    if (roots === undefined) return this.withoutClient(context);
+    if (roots instanceof Promise) return roots.then((specs) => this.extendedBy(specs));
+    return Array.isArray(roots) ? this.extendedBy(roots) : roots;
+  }
+
+  /** For a caller that cannot wait or ask: the client's roots as last heard. */
+  known(context?: RequestContext): Workspace {
+    return this.asksClient(context) ? this.extendedBy(this.client?.latest ?? []) : this.withoutClient(context);
+  }
+
+  private withoutClient(context: RequestContext | undefined): Workspace {
+    const operator = this.rules.operatorWorkspace();
+    if (operator.roots.length > 0 || this.rules.requiresRoots || isOverHttp(context)) return operator;
+    return this.last?.key === 'cwd' ? this.last.workspace : this.extendedBy(safeWorkingDirectory(operator), 'cwd');
+  }
+
+  /** The same roots keep the same workspace, and with it the caches. */
+  private extendedBy(specs: RootSpec[], key = JSON.stringify(specs)): Workspace {
+    const { disk, policy, roots } = this.rules.operatorWorkspace();
+    const added = specs.filter(
+      (spec, index) => ![...roots, ...specs.slice(0, index)].some(({ path }) => path === spec.path),
+    );
+    const workspace =
+      this.last?.key === key ? this.last.workspace.refreshed() : new Workspace(disk, policy, [...roots, ...added]);
+    this.last = { key, workspace };
+    return workspace;
+  }
+}
+
+/** Some clients start servers in `/` or at home, and nobody means to share all that. */
+function safeWorkingDirectory({ paths }: Workspace): RootSpec[] {
+  const path = process.cwd();
+  const holdsHome = [paths.home, realSpelling(paths.home)].some((home) => paths.below(path, home) !== undefined);
+  const isUnsafe = holdsHome || paths.resolve(path, '..') === path || rootProblem(paths.key(path), false) !== undefined;
+  traceRoots(`no roots were given; the working directory ${path} ${isUnsafe ? 'is too wide to use' : 'is used'}`);
+  return isUnsafe ? [] : [{ path, source: 'working directory' }];
+}

@@ -1,0 +1,143 @@
+import {
+  type ListToolsResult,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
+import * as z from 'zod';
+import { OwnChanges } from '../changes/history.js';
+import { invalid } from '../errors.js';
+import { Workspace } from '../fence/workspace.js';
+import { log } from '../log.js';
+import { nearest } from '../text/names.js';
+import { TOOLS } from '../tools/catalog.js';
+import { describeRoots } from '../tools/reading/roots-list.js';
+import { listingOf } from '../tools/schema.js';
+import type { Tool } from '../tools/tool.js';
+import { ClientRoots, isOverHttp, type RootsPeer } from './client-roots.js';
+import type { Engine } from './engine.js';
+import { Progress } from './progress.js';
+import { serveResources } from './resources.js';
+import { RootSource } from './root-source.js';
+import { Subscriptions } from './subscriptions.js';
+
+export interface ConnectionOptions {
+  /** Whether the caller is a script that did no handshake. */
+  isPlain?: () => boolean;
+  /** False where there is no stream to send updates on. */
+  subscribes?: boolean;
+  /** Calls wait for this. */
+  ready?: Promise<void>;
+}
+
+/** One connection's server, and the parts of it that its transport needs. */
+export interface Connection {
+  readonly server: Server;
+  readonly roots: RootSource;
+  readonly subscriptions: Subscriptions;
+}
+
+const INSTRUCTIONS =
+  'File access inside the directories that roots_list shows. A relative path starts at the first one. ' +
+  'A long reply ends with "next cursor"; repeat the call with it, or narrow the call. Every change can be taken back with undo_change.';
+
+const BY_NAME = new Map(TOOLS.map((tool) => [tool.name, tool]));
+const LIST_TTL = { ttlMs: 60_000, cacheScope: 'private' } as const;
+/** FileJack asks clients nothing that needs a JSON Schema check, so the SDK need not build its validator. */
+const NO_VALIDATOR = {
+  getValidator(): never {
+    throw new Error('FileJack validates no JSON Schema');
+  },
+};
+
+export function findTool(name: string): Tool {
+  const tool = BY_NAME.get(name);
+  if (tool) return tool;
+  const shown = name.slice(0, 100);
+  const [near] = nearest(shown, BY_NAME.keys());
+  throw invalid(
+    `Unknown tool: ${shown}`,
+    near ? `Did you mean ${near}?` : `The tools are: ${[...BY_NAME.keys()].join(', ')}.`,
+  );
+}
+
+/** The list cannot depend on a client's roots: it must be the same for every connection. */
+function isAnythingWritable(engine: Engine): boolean {
+  const workspace = engine.operatorWorkspace();
+  if (workspace.policy.options.read_only) return false;
+  return (
+    workspace.roots.length === 0 ||
+    engine.addsClientRoots ||
+    workspace.roots.some((root) => !workspace.ruleAt({ root, relative: '' }, 'write', true))
+  );
+}
+
+/** Builds a server for one connection, or over HTTP for one request, so it must stay cheap. */
+export function connect(engine: Engine, { isPlain, subscribes = true, ready }: ConnectionOptions = {}): Connection {
+  const server = new Server(engine.info, {
+    capabilities: { tools: {}, resources: { subscribe: subscribes }, completions: {} },
+    instructions: INSTRUCTIONS,
+    jsonSchemaValidator: NO_VALIDATOR,
+    cacheHints: { 'tools/list': LIST_TTL, 'resources/templates/list': LIST_TTL },
+  });
+  const client = new ClientRoots(server as RootsPeer, engine.operatorWorkspace().paths);
+  const roots = new RootSource(engine, client);
+  const own = new OwnChanges(engine.store);
+  const subscriptions = new Subscriptions((uri) => server.sendResourceUpdated({ uri }));
+  server.onclose = () => subscriptions.clear();
+  server.onerror = (error) => log(`protocol: ${error.message}`);
+
+  const call = async (tool: Tool, args: unknown, context: ServerContext) => {
+    if (ready) await ready;
+    const workspace = await roots.resolve(context);
+    if (!(workspace instanceof Workspace)) return workspace;
+    const { signal, notify, _meta } = context.mcpReq;
+    const progress = _meta?.progressToken === undefined ? undefined : new Progress(_meta.progressToken, notify);
+    const result = await engine.dispatcher.call({
+      tool,
+      args,
+      workspace,
+      signal,
+      own: isOverHttp(context) ? undefined : own,
+      onProgress: progress?.report,
+      whole: isPlain?.(),
+    });
+    progress?.stop();
+    return result;
+  };
+
+  server.setRequestHandler('tools/list', () => {
+    const tools = isAnythingWritable(engine) ? TOOLS : TOOLS.filter(({ effect }) => effect === 'read');
+    return { tools: tools.map(listingOf) } as ListToolsResult;
+  });
+  server.setRequestHandler('tools/call', ({ params }, context) =>
+    call(toolOrRefusal(engine, params.name), params.arguments, context),
+  );
+  server.setRequestHandler('roots/list', { params: z.looseObject({}).optional() }, async (_, context) => {
+    const workspace = await roots.resolve(context);
+    return {
+      roots: describeRoots(workspace instanceof Workspace ? workspace : roots.known(context)).map(({ uri, name }) => ({
+        uri,
+        name,
+      })),
+    };
+  });
+  server.setNotificationHandler('notifications/roots/list_changed', () => {
+    client.invalidate();
+    if (subscribes && roots.asksClient()) void client.fetch();
+  });
+  serveResources(server, roots, subscribes ? subscriptions : undefined, call);
+  return { server, roots, subscriptions };
+}
+
+function toolOrRefusal(engine: Engine, name: string): Tool {
+  try {
+    return findTool(name);
+  } catch (failure) {
+    const error = failure as ReturnType<typeof invalid>;
+    log(error.message);
+    engine.dispatcher.audit?.record({ tool: name.slice(0, 100), error });
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${error.message}. ${error.resolution}`, error.toJSON());
+  }
+}
