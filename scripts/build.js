@@ -1,0 +1,73 @@
+// Builds dist/: the binary, the library and the document worker.
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+const { version, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+
+const shared = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  mainFields: ['module', 'main'],
+  minify: true,
+  legalComments: 'none',
+  metafile: true,
+  outdir: 'dist',
+  define: { FILEJACK_VERSION: JSON.stringify(version) },
+};
+const modules = {
+  ...shared,
+  format: 'esm',
+  splitting: true,
+  // Bundled CommonJS libraries expect `require`.
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
+};
+
+/** Large libraries that most runs never need get a file each, which the binary and the library share. */
+const LAZY = ['iconv-lite', 'jschardet', 'file-type'];
+const lazyLibraries = {
+  name: 'lazy-libraries',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: new RegExp(`^(${LAZY.join('|')})$`) }, ({ path }) => ({
+      path: `./${path}.js`,
+      external: true,
+    })),
+};
+
+rmSync('dist', { recursive: true, force: true });
+await Promise.all([
+  // One CommonJS file starts faster than modules do.
+  build({
+    ...shared,
+    entryPoints: { filejack: 'src/cli/main.ts' },
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+    external: ['@vscode/ripgrep'],
+    plugins: [lazyLibraries],
+    alias: { '@modelcontextprotocol/server/_shims': './scripts/sdk-shims.js' },
+    define: { ...shared.define, 'import.meta.url': '__moduleUrl' },
+    banner: {
+      js: "#!/usr/bin/env node\n'use strict';const __moduleUrl=require('node:url').pathToFileURL(__filename);",
+    },
+  }),
+  // The library leaves the SDK out, so that a host and FileJack use one copy of it.
+  build({
+    ...modules,
+    entryPoints: { index: 'src/index.ts' },
+    minify: false,
+    external: Object.keys(dependencies),
+    plugins: [lazyLibraries],
+  }),
+  build({
+    ...modules,
+    entryPoints: {
+      'document-worker': 'src/documents/worker.ts',
+      ...Object.fromEntries(LAZY.map((name) => [name, name])),
+    },
+  }),
+]);
+chmodSync('dist/filejack.cjs', 0o755);

@@ -1,0 +1,78 @@
+import { dirname } from 'node:path';
+import { defaultStateDir } from '../config/engine.js';
+import type { Config } from '../config/load.js';
+import { SETTING_NAMES } from '../config/settings.js';
+import { messageOf } from '../errors.js';
+import { realSpelling } from '../fence/operator-files.js';
+import type { Workspace } from '../fence/workspace.js';
+import { Job } from '../job.js';
+import type { Engine } from '../mcp/engine.js';
+import { checkQuery } from '../search/matches.js';
+import { Query } from '../search/query.js';
+import { count } from '../text/format.js';
+import { VERSION } from '../version.js';
+import { type Command, startFrom } from './command.js';
+import { harmless, paint, print, table } from './terminal.js';
+
+export const doctor: Command = {
+  name: 'doctor',
+  operands: '[DIR...]',
+  summary: "Show the settings in force, the roots and the fence's strength",
+  async run(directories, flags) {
+    const { config, engine, workspace } = startFrom(flags, directories);
+    const { pinning } = workspace.disk;
+    const checks = [
+      [
+        'fence',
+        `${pinning.raceFree ? 'race-free' : 'not race-free: another program that swaps a folder for a link can get past it'}; ${pinning.description}`,
+      ],
+      ['search', await outcome(() => checkQuery(new Query('a', {}), new Job()).then(() => 'ripgrep runs'))],
+      ['undo store', await outcome(() => describeStore(engine, config, workspace))],
+      ['config file', config.file ?? 'none'],
+    ];
+    const sections = { Checks: checks, Roots: rootRows(workspace, config), Settings: settingRows(config) };
+    print(`FileJack ${VERSION}, Node ${process.version}, ${process.platform} ${process.arch}`);
+    for (const [title, rows] of Object.entries(sections)) print(`\n${paint('bold', title)}\n${harmless(table(rows))}`);
+    return checks.some(([, text]) => text?.startsWith('FAILED')) ? 1 : 0;
+  },
+};
+
+async function outcome(probe: () => string | Promise<string>): Promise<string> {
+  try {
+    return await probe();
+  } catch (error) {
+    return `FAILED: ${messageOf(error)}`;
+  }
+}
+
+function describeStore({ store }: Engine, { settings }: Config, { disk }: Workspace): string {
+  const path = settings.state_dir ?? defaultStateDir();
+  let existing = realSpelling(path);
+  while (!disk.stat(existing)) existing = dirname(existing);
+  if (disk.stat(existing)?.kind !== 'dir' || !disk.isWritable(existing))
+    throw new Error(`${path} is not writable; set FILEJACK_STATE_DIR`);
+  return `${path}, ${count(store.ids().length, 'change')}`;
+}
+
+function rootRows(workspace: Workspace, { settings }: Config): string[][] {
+  const rows = workspace
+    .status()
+    .map(({ path, source, writable, available }) => [
+      path,
+      source,
+      writable ? 'writable' : 'read-only',
+      available ? 'available' : 'unavailable',
+    ]);
+  if (rows.length === 0) rows.push(['none; name a directory with --root DIR']);
+  const isNamed = workspace.roots.some(({ source }) => source === 'operator');
+  return isNamed || settings.transport === 'http'
+    ? rows
+    : [...rows, ['(a client that shares its roots gets those instead)']];
+}
+
+function settingRows({ settings, sources }: Config): string[][] {
+  return SETTING_NAMES.map((name) => {
+    const value = name === 'token' && settings.token ? '(hidden)' : [settings[name] ?? []].flat().join(', ');
+    return [name, `${value || '-'}  (${sources[name].join(', ') || 'default'})`];
+  });
+}

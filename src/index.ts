@@ -1,0 +1,18 @@
+export type { ChangeSummary } from './changes/history.js';
+export type { BatchChange } from './changes/ops/batch.js';
+export type { Config, ConfigSources } from './config/load.js';
+export type { Settings } from './config/settings.js';
+export { type ErrorCode, FileJackError } from './errors.js';
+export { FileReader, type Found } from './library/file-reader.js';
+export { type Change, FileWriter } from './library/file-writer.js';
+export type { Access } from './library/files.js';
+export { type GuardOptions, guardPaths } from './library/guard.js';
+export { getPermissionDeniedMessage, isPathAllowed, type RootDirectory } from './library/paths.js';
+export { createPlugin, loadPlugins, type Plugin, plugin } from './library/plugin.js';
+export { type PathValidationResult, RootsManager } from './library/roots-manager.js';
+export { createServer, loadConfig } from './library/server.js';
+export { AccessPolicy, type AccessPolicyOptions } from './policy/access-policy.js';
+export type { Metadata } from './read/metadata.js';
+export type { GrepHit } from './search/grep.js';
+export type { ListedEntry } from './search/list-directory.js';
+export type { Edit } from './text/edits.js';

@@ -1,0 +1,163 @@
+import { FileJackError } from '../errors.js';
+import { locate } from '../fence/locate.js';
+import type { Place } from '../fence/place.js';
+import type { RootStatus } from '../fence/workspace.js';
+import { Job } from '../job.js';
+import type { Engine } from '../mcp/engine.js';
+import { collector, type Sink } from '../position.js';
+import { diffFiles } from '../read/diff-files.js';
+import { getMetadata, type Metadata } from '../read/metadata.js';
+import { notText } from '../read/open-text.js';
+import { readFile, type TextSink } from '../read/read-file.js';
+import { type LineRange, readLines } from '../read/read-lines.js';
+import { type FindOptions, findFiles } from '../search/find-files.js';
+import { type GrepHit, type GrepOptions, grep } from '../search/grep.js';
+import { type ListedEntry, type ListOptions, listDirectory } from '../search/list-directory.js';
+import { type DirectoryContents, readDirectory } from '../search/read-directory.js';
+import type { SearchSummary } from '../search/summary.js';
+import { parseArguments } from '../tools/arguments.js';
+import { grepFileTool } from '../tools/reading/grep-file.js';
+import { listDirectoryTool } from '../tools/reading/list-directory.js';
+import { readLinesTool } from '../tools/reading/read-lines.js';
+import { searchFilesTool } from '../tools/reading/search-files.js';
+import { type Access, type CallOptions, engineFor, readyWorkspace } from './files.js';
+
+/** The results of a walk, and what it could not look into. */
+export interface Found<T> {
+  items: T[];
+  skipped: string[];
+  /** Whether the caller's limit cut the results short. */
+  limited: boolean;
+}
+
+const MAX_TEXT_CHARS = 256 << 20;
+
+/** The reading tools as functions. They return whole data, and throw `FileJackError`. */
+export class FileReader {
+  private readonly engine: Engine;
+
+  constructor(access: Access) {
+    this.engine = engineFor(access);
+  }
+
+  /** The text of a file or document. With `encoding: 'base64'`, the bytes of any file. */
+  readFile(path: string, { signal, encoding }: CallOptions & { encoding?: string } = {}): Promise<string> {
+    return this.text(path, async (place, sink) => {
+      if ((await readFile(place, { encoding }, sink, new Job({ signal }))).binary) throw notText(path);
+    });
+  }
+
+  /** One file that fails does not sink the rest. */
+  async readFiles(
+    paths: readonly string[],
+    options: CallOptions = {},
+  ): Promise<{ path: string; text?: string; error?: FileJackError }[]> {
+    const results = [];
+    for (const path of paths) {
+      try {
+        results.push({ path, text: await this.readFile(path, options) });
+      } catch (error) {
+        if (!(error instanceof FileJackError) || error.code === 'CANCELLED') throw error;
+        results.push({ path, error });
+      }
+    }
+    return results;
+  }
+
+  async readLines(path: string, { signal, ...range }: LineRange & CallOptions = {}): Promise<string[]> {
+    const args = parseArguments(readLinesTool, { ...range, path });
+    let isEmpty = true;
+    const text = await this.text(path, async (place, sink) => {
+      await readLines(place, args, sink, new Job({ signal }));
+      isEmpty = sink.parts.length === 0;
+    });
+    return isEmpty ? [] : text.split('\n');
+  }
+
+  async listDirectory(
+    path: string,
+    { signal, ...options }: ListOptions & CallOptions = {},
+  ): Promise<Found<ListedEntry>> {
+    const args = parseArguments(listDirectoryTool, { ...options, path });
+    return this.gather(path, (place, sink) => listDirectory(place, args, sink, new Job({ signal })));
+  }
+
+  async readDirectory(path: string): Promise<DirectoryContents> {
+    return readDirectory(await this.locate(path));
+  }
+
+  async getMetadata(path: string, { hash = false, signal }: CallOptions & { hash?: boolean } = {}): Promise<Metadata> {
+    return (await getMetadata(await readyWorkspace(this.engine), path, hash, new Job({ signal }))).metadata;
+  }
+
+  async fileExists(path: string): Promise<boolean> {
+    return (await this.locate(path)).entry !== undefined;
+  }
+
+  /** Absolute paths. */
+  async searchFiles(
+    path: string,
+    pattern: string,
+    { signal, ...options }: Omit<FindOptions, 'pattern'> & CallOptions = {},
+  ): Promise<Found<string>> {
+    const args = parseArguments(searchFilesTool, { ...options, path, pattern });
+    return this.gather(path, (place, sink) =>
+      findFiles(place, args, { from: undefined, add: (file, at) => sink.add(file.path, at) }, new Job({ signal })),
+    );
+  }
+
+  async grepFile(
+    path: string,
+    pattern: string,
+    { signal, ...options }: Omit<GrepOptions, 'pattern'> & CallOptions = {},
+  ): Promise<Found<GrepHit>> {
+    const args = parseArguments(grepFileTool, { ...options, path, pattern });
+    return this.gather(path, (place, sink) => grep(place, args, sink, new Job({ signal })));
+  }
+
+  /** A unified diff, which is empty if the texts are the same. `verdict` says why there is none. */
+  async diffFiles(
+    from: string,
+    to: string,
+    { context_lines, signal }: CallOptions & { context_lines?: number } = {},
+  ): Promise<{ diff: string; verdict?: string }> {
+    return diffFiles(await this.locate(from), await this.locate(to), context_lines, new Job({ signal }));
+  }
+
+  async rootsList(): Promise<RootStatus[]> {
+    return (await readyWorkspace(this.engine)).status();
+  }
+
+  private async locate(path: string): Promise<Place> {
+    return locate(await readyWorkspace(this.engine), path);
+  }
+
+  private async text(
+    path: string,
+    read: (place: Place, sink: TextSink & { parts: string[] }) => Promise<void>,
+  ): Promise<string> {
+    const parts: string[] = [];
+    let length = 0;
+    const add = (part: string): boolean => {
+      length += part.length;
+      if (length > MAX_TEXT_CHARS)
+        throw new FileJackError(
+          'TOO_LARGE',
+          `The text of "${path}" is too large for one string.`,
+          'Read it in parts with readLines.',
+        );
+      return parts.push(part) > 0;
+    };
+    await read(await this.locate(path), { from: undefined, blockBytes: 512 << 10, add, parts });
+    return parts.join('');
+  }
+
+  private async gather<T>(
+    path: string,
+    search: (place: Place, sink: Sink<T>) => Promise<SearchSummary>,
+  ): Promise<Found<T>> {
+    const items: T[] = [];
+    const { skipped, limited = false } = await search(await this.locate(path), collector(items));
+    return { items, skipped: skipped.notes(), limited };
+  }
+}

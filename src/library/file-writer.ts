@@ -1,0 +1,193 @@
+import { type ChangeRequest, commit, type Outcome } from '../changes/committer.js';
+import { describe } from '../changes/describe.js';
+import { type ChangeSummary, changesIn, OwnChanges, withVisibleChange } from '../changes/history.js';
+import { type BatchChange, planBatch, targetsOf } from '../changes/ops/batch.js';
+import { type EditOptions, planEdit } from '../changes/ops/edit.js';
+import { planMkdir } from '../changes/ops/mkdir.js';
+import { planRemove, type RemoveOptions } from '../changes/ops/remove.js';
+import { type ReplacedFile, Replacement, type ReplaceOptions } from '../changes/ops/replace.js';
+import { planCopy, planMove, type TransferOptions } from '../changes/ops/transfer.js';
+import { planAppend, planWrite, type WriteOptions } from '../changes/ops/write.js';
+import { pathsOf, type Step } from '../changes/steps.js';
+import type { Settings } from '../config/settings.js';
+import { locate } from '../fence/locate.js';
+import type { Workspace } from '../fence/workspace.js';
+import { Job } from '../job.js';
+import type { Engine } from '../mcp/engine.js';
+import { parseArguments } from '../tools/arguments.js';
+import type { Tool } from '../tools/tool.js';
+import { appendFileTool } from '../tools/writing/append-file.js';
+import { applyChangesTool } from '../tools/writing/apply-changes.js';
+import { createDirectoryTool } from '../tools/writing/create-directory.js';
+import { editFileTool } from '../tools/writing/edit-file.js';
+import { deleteFileTool, removeDirectoryTool } from '../tools/writing/remove.js';
+import { replaceInFilesTool } from '../tools/writing/replace-in-files.js';
+import { copyFileTool, moveFileTool } from '../tools/writing/transfer.js';
+import { writeFileTool } from '../tools/writing/write-file.js';
+import { type Access, type CallOptions, engineFor, readyWorkspace } from './files.js';
+
+export interface Change {
+  /** For `undoChange`. Unset after a dry run, or if there was nothing to do. */
+  id: string | undefined;
+  /** Absolute. */
+  paths: string[];
+  notes: string[];
+  /** Set for a dry run, and for an edit. */
+  diff?: string;
+}
+
+type Preview = CallOptions & { dry_run?: boolean };
+
+/** The writing tools as functions. Each call is one durable change that can be undone. They throw `FileJackError`. */
+export class FileWriter {
+  private readonly engine: Engine;
+  private readonly own: OwnChanges;
+  private recovered: Promise<void> | undefined;
+
+  constructor(access: Access, store: Partial<Pick<Settings, 'state_dir' | 'undo_max_bytes' | 'undo_max_days'>> = {}) {
+    this.engine = engineFor(access, store);
+    this.own = new OwnChanges(this.engine.store);
+  }
+
+  async writeFile(
+    path: string,
+    content: string,
+    { signal, ...options }: WriteOptions & CallOptions = {},
+  ): Promise<Change> {
+    const args = parseArguments(writeFileTool, { ...options, path, content });
+    return this.change(writeFileTool, signal, {
+      targets: [path],
+      build: (plan) => planWrite(plan, path, content, args),
+    });
+  }
+
+  async appendFile(path: string, content: string, { signal, ...options }: CallOptions = {}): Promise<Change> {
+    parseArguments(appendFileTool, { ...options, path, content });
+    return this.change(appendFileTool, signal, { targets: [path], build: (plan) => planAppend(plan, path, content) });
+  }
+
+  async editFile(path: string, { signal, ...options }: EditOptions & Preview): Promise<Change> {
+    const args = parseArguments(editFileTool, { ...options, path });
+    return this.change(editFileTool, signal, {
+      targets: [path],
+      dryRun: args.dry_run,
+      build: (plan) => planEdit(plan, path, args),
+    });
+  }
+
+  async replaceInFiles(
+    path: string,
+    { signal, ...options }: ReplaceOptions & Preview,
+  ): Promise<Change & { files: ReplacedFile[] }> {
+    const args = parseArguments(replaceInFilesTool, { ...options, path });
+    const replacement = new Replacement(locate(await this.workspace(), path), args);
+    await replacement.findCandidates(new Job({ signal }));
+    let files: ReplacedFile[] = [];
+    const targets = replacement.candidates.map((candidate) => candidate.path);
+    const change = await this.change(replaceInFilesTool, signal, {
+      targets,
+      dryRun: args.dry_run,
+      build: async (plan) => (files = await replacement.plan(plan)),
+    });
+    return { ...change, notes: [...replacement.skipped.notes(), ...change.notes], files };
+  }
+
+  async applyChanges(changes: readonly BatchChange[], { signal, ...options }: Preview = {}): Promise<Change> {
+    const args = parseArguments(applyChangesTool, { ...options, changes });
+    return this.change(applyChangesTool, signal, {
+      targets: targetsOf(args.changes),
+      dryRun: args.dry_run,
+      build: (plan) => planBatch(plan, args.changes),
+    });
+  }
+
+  async createDirectory(
+    path: string,
+    { signal, ...options }: CallOptions & { recursive?: boolean } = {},
+  ): Promise<Change> {
+    const args = parseArguments(createDirectoryTool, { ...options, path });
+    return this.change(createDirectoryTool, signal, { targets: [path], build: (plan) => planMkdir(plan, path, args) });
+  }
+
+  async removeDirectory(path: string, { signal, ...options }: RemoveOptions & CallOptions = {}): Promise<Change> {
+    const args = parseArguments(removeDirectoryTool, { ...options, path });
+    return this.change(removeDirectoryTool, signal, {
+      targets: [path],
+      build: (plan) => planRemove(plan, path, args, 'directory'),
+    });
+  }
+
+  async deleteFile(path: string, { signal, ...options }: CallOptions & { permanent?: boolean } = {}): Promise<Change> {
+    const args = parseArguments(deleteFileTool, { ...options, path });
+    return this.change(deleteFileTool, signal, {
+      targets: [path],
+      build: (plan) => planRemove(plan, path, args, 'file'),
+    });
+  }
+
+  async moveFile(
+    from: string,
+    to: string,
+    { signal, ...options }: TransferOptions & CallOptions = {},
+  ): Promise<Change> {
+    const args = parseArguments(moveFileTool, { ...options, from, to });
+    return this.change(moveFileTool, signal, { targets: [from, to], build: (plan) => planMove(plan, from, to, args) });
+  }
+
+  async copyFile(
+    from: string,
+    to: string,
+    { signal, ...options }: TransferOptions & CallOptions = {},
+  ): Promise<Change> {
+    const args = parseArguments(copyFileTool, { ...options, from, to });
+    return this.change(copyFileTool, signal, { targets: [from, to], build: (plan) => planCopy(plan, from, to, args) });
+  }
+
+  /** By default this writer's latest change; further calls go further back. */
+  async undoChange(id?: string, { signal }: CallOptions = {}): Promise<Change> {
+    return toChange(await this.own.undo(await this.workspace(), id, new Job({ signal })));
+  }
+
+  /** Newest first. */
+  async listChanges(): Promise<ChangeSummary[]> {
+    const changes: ChangeSummary[] = [];
+    for await (const change of changesIn(this.engine.store, await this.workspace(), new Job())) changes.push(change);
+    return changes;
+  }
+
+  /** The diff of a stored change. */
+  async showChange(id: string): Promise<string> {
+    const workspace = await this.workspace();
+    return withVisibleChange(this.engine.store, workspace, id, ({ steps }) => diffOf(workspace, steps));
+  }
+
+  private async workspace(): Promise<Workspace> {
+    this.recovered ??= this.engine.recover();
+    await this.recovered;
+    return readyWorkspace(this.engine);
+  }
+
+  private async change(
+    tool: Tool,
+    signal: AbortSignal | undefined,
+    request: Omit<ChangeRequest<unknown>, 'tool'>,
+  ): Promise<Change> {
+    const workspace = await this.workspace();
+    const outcome = await this.own.track(
+      commit(this.engine.store, workspace, { ...request, tool: tool.name }, new Job({ signal })),
+    );
+    return request.dryRun || tool === editFileTool
+      ? { ...toChange(outcome), diff: await diffOf(workspace, outcome.steps) }
+      : toChange(outcome);
+  }
+}
+
+function toChange({ id, steps, notes }: Outcome<unknown>): Change {
+  return { id, paths: [...new Set(steps.flatMap(pathsOf))], notes };
+}
+
+async function diffOf(workspace: Workspace, steps: readonly Step[]): Promise<string> {
+  let diff = '';
+  for (const step of steps) diff += await describe(workspace, step);
+  return diff;
+}

@@ -1,0 +1,48 @@
+import { invalid } from '../errors.js';
+import { Workspace } from '../fence/workspace.js';
+import type { RequestContext } from '../mcp/client-roots.js';
+import type { Intent } from '../policy/access-policy.js';
+import { errorResult } from '../tools/dispatcher.js';
+import { admit } from './paths.js';
+import { RootsManager } from './roots-manager.js';
+
+export interface GuardOptions {
+  /** By default the shared one. */
+  manager?: RootsManager;
+  /** `write` applies the rules for writing too. */
+  intent?: Intent;
+}
+
+export interface DeniedResult {
+  [key: string]: unknown;
+  content: { type: 'text'; text: string }[];
+  isError: true;
+}
+
+/**
+ * Wraps a tool's handler. Each named argument, a path or a list of paths, must pass the fence, and reaches the handler
+ * absolute and with its links resolved. Otherwise the caller gets FileJack's error result.
+ */
+export function guardPaths<Args extends Record<string, unknown>, Context, Result>(
+  names: readonly (keyof Args & string)[],
+  handler: (args: Args, context: Context) => Result | Promise<Result>,
+  { manager = RootsManager.getInstance(), intent = 'read' }: GuardOptions = {},
+): (args: Args, context: Context) => Promise<Result | DeniedResult> {
+  return async (args, context) => {
+    const workspace = await manager.resolve(context as RequestContext | undefined);
+    // A modern client is asked for its roots, and calls again.
+    if (!(workspace instanceof Workspace)) return workspace as Result;
+    const guarded: Record<string, unknown> = { ...args };
+    for (const name of names.filter((key) => args[key] !== undefined && args[key] !== null)) {
+      const check = (path: unknown) =>
+        typeof path === 'string'
+          ? admit(workspace, path, intent)
+          : invalid(`'${name}' must be a path.`, 'Give it as a string.');
+      const results = [args[name]].flat().map(check);
+      const refusal = results.find((result) => typeof result !== 'string');
+      if (refusal) return errorResult(refusal) as DeniedResult;
+      guarded[name] = Array.isArray(args[name]) ? results : results[0];
+    }
+    return handler(guarded as Args, context);
+  };
+}

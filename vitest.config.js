@@ -1,0 +1,3 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({ test: { include: ['test/**/*.test.js'], testTimeout: 60_000, maxWorkers: 2 } });
