@@ -1,5 +1,5 @@
 import type { Disk } from '../fence/disk.js';
-import { isSameInode, isUnmodified } from '../fence/entry.js';
+import { type Entry, isSameInode, isUnmodified } from '../fence/entry.js';
 import { closing } from '../fence/open-file.js';
 import { OsError, tolerating } from '../fence/os-error.js';
 import type { Job } from '../job.js';
@@ -12,13 +12,19 @@ import type { Patch, Put } from './steps.js';
 /** How a file system says that it has no hard links, or will not make this one. */
 const NO_LINK = ['EPERM', 'EACCES', 'ENOTSUP', 'ENOSYS', 'EMLINK', 'EINVAL', 'EISDIR'];
 
+/** False if no link was made. Another user's file gets none: in a sticky folder it could not be removed again. */
+function tryLink(disk: Disk, entry: Entry | undefined, from: string, to: string): boolean {
+  const user = process.geteuid?.();
+  if (entry?.kind !== 'file' || (user && entry.uid !== user)) return false;
+  return tolerating(NO_LINK, () => disk.hardLink(from, to) ?? true) ?? false;
+}
+
 /** Renames without ever replacing: a hard link fails if the name is taken, where a rename would not. */
 export function renameToFreeName(disk: Disk, from: string, to: string): void {
   const [source, target] = [disk.stat(from), disk.stat(to)];
   const changesOnlyCase = isSameInode(source, target) && fold(from) === fold(to);
   if (target && !changesOnlyCase) throw new OsError('EEXIST', to);
-  const isLinked = source?.kind === 'file' && !target && tolerating(NO_LINK, () => disk.hardLink(from, to) ?? true);
-  if (isLinked) disk.unlink(from);
+  if (!target && tryLink(disk, source, from, to)) disk.unlink(from);
   else disk.rename(from, to);
 }
 
@@ -30,13 +36,11 @@ export async function publishPut(
   aside: string | undefined,
   job: Job,
 ): Promise<void> {
-  if (before?.seen && before.kind !== 'dir') {
-    if (!isUnmodified(before.seen, disk.stat(path))) throw changedMeanwhile(path);
-  }
+  const current = before ? disk.stat(path) : undefined;
+  if (before?.seen && before.kind !== 'dir' && !isUnmodified(before.seen, current)) throw changedMeanwhile(path);
   if (before && after && before.kind !== 'dir' && after.kind !== 'dir') {
     // A hard link keeps the old file without the name ever being empty.
-    const isKept = !aside || (before.kind === 'file' && tolerating(NO_LINK, () => disk.hardLink(path, aside) ?? true));
-    if (!isKept) disk.rename(path, aside);
+    if (aside && !tryLink(disk, current, path, aside)) disk.rename(path, aside);
     disk.rename(staged, path);
     return;
   }

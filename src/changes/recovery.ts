@@ -1,7 +1,8 @@
-import { dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Disk } from '../fence/disk.js';
-import { isSameInode } from '../fence/entry.js';
+import { type Entry, isSameInode } from '../fence/entry.js';
 import { closing } from '../fence/open-file.js';
+import { ABSENT, tolerating } from '../fence/os-error.js';
 import { Job } from '../job.js';
 import { log } from '../log.js';
 import { fold } from '../text/names.js';
@@ -13,6 +14,9 @@ import { discard, sideNames } from './staging.js';
 import { isIndivisible, type Move, type Patch, type Put, pathsOf, type Step } from './steps.js';
 import type { Heading } from './store/format.js';
 import type { ChangeRecord } from './store/record.js';
+
+/** A change may have failed on a name that the file system cannot hold. Nothing has such a name. */
+const BAD_NAME = ['ENAMETOOLONG', 'EILSEQ', 'EINVAL'];
 
 /**
  * Brings a change that stopped anywhere to one end or the other, from its record and the disk alone. It needs no
@@ -35,7 +39,8 @@ export async function settle(disk: Disk, record: ChangeRecord): Promise<boolean>
       if (mark !== undefined) record.truncate(mark);
       if (job.due) await job.pause();
     }
-    for (const folder of new Set(steps.flatMap(pathsOf).map((path) => dirname(path)))) await disk.syncDirectory(folder);
+    for (const folder of new Set(steps.flatMap(pathsOf).map((path) => dirname(path))))
+      if (look(disk, folder)) await disk.syncDirectory(folder);
     // With the side names gone, the steps would look published.
     record.truncate(stepsOffset);
     await record.sync();
@@ -52,9 +57,13 @@ export async function sweep(disk: Disk, { id, homes }: Heading, job: Job): Promi
   }
 }
 
+function look(disk: Disk, path: string): Entry | undefined {
+  return tolerating(BAD_NAME, () => disk.stat(path));
+}
+
 async function isPublished(disk: Disk, step: Step, { id, homes }: Heading, job: Job): Promise<boolean> {
-  const entry = disk.stat(step.path);
-  if (step.op === 'move') return entry !== undefined && !disk.stat(step.from);
+  const entry = look(disk, step.path);
+  if (step.op === 'move') return entry !== undefined && !look(disk, step.from);
   if (step.op === 'put') return step.after ? hasLeft(disk, sideNames(id, homes[0] ?? '', 0).staged, step.path) : !entry;
   const end = step.at + step.added.size;
   if (entry?.kind !== 'file' || entry.size < end || (step.removed.size > 0 && entry.size !== end)) return false;
@@ -62,8 +71,8 @@ async function isPublished(disk: Disk, step: Step, { id, homes }: Heading, job: 
 }
 
 function hasLeft(disk: Disk, staged: string, path: string): boolean {
-  const waiting = disk.stat(staged);
-  return !waiting || isSameInode(waiting, disk.stat(path));
+  const waiting = look(disk, staged);
+  return !waiting || isSameInode(waiting, look(disk, path));
 }
 
 /** Only what is still exactly as we wrote it is taken back: someone may have edited it since the crash. */
@@ -75,35 +84,45 @@ async function revertPut(
   job: Job,
 ): Promise<void> {
   const { staged, aside } = sideNames(id, homes[index] ?? '', index);
-  const old = disk.stat(aside);
-  if (after && (old || !before) && disk.stat(path) && hasLeft(disk, staged, path)) {
+  const old = look(disk, aside);
+  if (after && (old || !before) && look(disk, path) && hasLeft(disk, staged, path)) {
     const isOurs = (await firstDifference(path, await new Overlay(disk).snapshot(path, job), after, job)) === undefined;
     if (isOurs && old && old.kind !== 'dir' && after.kind !== 'dir') return disk.rename(aside, path);
-    if (isOurs && disk.stat(staged)) disk.unlink(path);
+    if (isOurs && look(disk, staged)) disk.unlink(path);
     else if (isOurs) disk.rename(path, staged);
   }
-  if (!old || isSameInode(old, disk.stat(path))) return;
-  if (!disk.stat(path) && disk.stat(dirname(path))) return disk.rename(aside, path);
-  const rescue = disk.stat(dirname(path)) ? `${path}.recovered-${id}` : `${aside}.recovered`;
-  disk.rename(aside, rescue);
+  if (!old) return;
+  // Left there, the spare link would pass for displaced content once an earlier step had been taken back.
+  if (isSameInode(old, look(disk, path))) return disk.unlink(aside);
+  if (!look(disk, path) && look(disk, dirname(path))) return disk.rename(aside, path);
+  const rescueAs = (name: string): string => {
+    disk.rename(aside, name);
+    return name;
+  };
+  const rescue =
+    tolerating([...ABSENT, ...BAD_NAME], () => rescueAs(`${path}.recovered-${id}`)) ??
+    rescueAs(join(dirname(aside), `recovered-${id}-${index}`));
   log(`"${path}" changed while change ${id} was unfinished. What it held before is in "${rescue}".`);
 }
 
 function revertMove(disk: Disk, { from, path }: Move): void {
-  const [source, target] = [disk.stat(from), disk.stat(path)];
+  const [source, target] = [look(disk, from), look(disk, path)];
   if (!target) return;
-  // Both names lead to the file between the link and the unlink, and where case is ignored.
-  if (!source || (isSameInode(source, target) && fold(from) === fold(path))) renameToFreeName(disk, path, from);
-  else if (isSameInode(source, target) && target.nlink > 1) disk.unlink(path);
+  if (source && !isSameInode(source, target)) return;
+  // Both names lead to the file between the link and the unlink, and also where case is ignored.
+  const isListed = (name: string): boolean => disk.list(dirname(name)).names.includes(basename(name));
+  const isLinkedTwice = source && target.nlink > 1 && (fold(from) !== fold(path) || (isListed(from) && isListed(path)));
+  if (isLinkedTwice) disk.unlink(path);
+  else if (source || look(disk, dirname(from))) renameToFreeName(disk, path, from);
 }
 
 /** A write that was cut short leaves each byte either old or new. Anything else is someone's later work. */
 async function revertPatch(disk: Disk, { path, at, removed, added }: Patch, job: Job): Promise<void> {
-  const entry = disk.stat(path);
+  const entry = look(disk, path);
   if (
     entry?.kind !== 'file' ||
     entry.nlink > 1 ||
-    entry.size < at ||
+    entry.size < at + Math.min(removed.size, added.size) ||
     entry.size > at + Math.max(removed.size, added.size)
   )
     return;

@@ -8,7 +8,7 @@ import { asTyped, fold } from '../../text/names.js';
 import { pump } from '../content.js';
 import type { Filter } from '../overlay.js';
 import type { Plan } from '../plan.js';
-import type { Item } from '../steps.js';
+import { type Item, mapItem } from '../steps.js';
 import { removable, unprotected } from './remove.js';
 import { writableFile } from './write.js';
 
@@ -45,7 +45,9 @@ export async function moveToFreePlace(plan: Plan, from: Place, to: Place): Promi
   const item = await plan.snapshot(from, takes);
   if (plan.fallbacks.copyMoves) {
     const whole = await removable(plan, from);
-    plan.put(to, null, whole, { role: 'arrive', from: from.path });
+    // What arrives is a new file, so later steps must not expect the old one's identity.
+    const copy = mapItem(whole, (content) => content);
+    plan.put(to, null, copy, { role: 'arrive', from: from.path });
     plan.put(from, whole, null, { role: 'leave' });
     return;
   }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { FileJackError } from '../../errors.js';
+import { FileJackError, messageOf } from '../../errors.js';
 import type { Disk } from '../../fence/disk.js';
 import { isErrno, tolerating } from '../../fence/os-error.js';
 import type { Job } from '../../job.js';
@@ -8,7 +8,7 @@ import { log } from '../../log.js';
 import { Claim } from './claim.js';
 import type { StoreFolders, StoreLayout } from './folders.js';
 import { LockScope } from './lock-scope.js';
-import { describeSelf, isAlive } from './owner.js';
+import { describeSelf, isAlive, LEASE_MS } from './owner.js';
 import { ChangeRecord, storeFailure } from './record.js';
 
 const PATIENCE_MS = 60_000;
@@ -55,13 +55,28 @@ export class Locks {
 
   /** Settles every change whose process died, unless its folders are unmounted for now. */
   async recover(): Promise<void> {
+    if (await this.settleAbandoned()) return;
+    // After a quick reboot, or in a new container, the owner's death shows only when its lease runs out.
+    setTimeout(LEASE_MS + 1000, undefined, { ref: false })
+      .then(() => this.settleAbandoned())
+      .catch((error: unknown) => log(`could not check for unfinished changes: ${messageOf(error)}`));
+  }
+
+  /** False if a claim was passed over. One that cannot be settled does not hold up the others. */
+  private async settleAbandoned(): Promise<boolean> {
     const folders = this.layout.find();
-    if (!folders) return;
+    if (!folders) return true;
+    let isClear = true;
     for (const name of tolerating(['ENOENT'], () => this.disk.list(folders.active).names) ?? []) {
-      const other = this.inspect(folders, name);
-      if (other && !other.isAlive && other.roots.every((root) => this.disk.stat(root)))
-        await this.takeOver(folders, name, other.scope);
+      try {
+        const other = this.inspect(folders, name);
+        if (other?.isAlive || other?.roots.some((root) => !this.disk.stat(root))) isClear = false;
+        else if (other) await this.takeOver(folders, name, other.scope);
+      } catch (error) {
+        log(`an unfinished change was left as it is: ${messageOf(error)}`);
+      }
     }
+    return isClear;
   }
 
   private async contend(name: string, scope: LockScope, job: Job): Promise<[StoreFolders, ChangeRecord]> {

@@ -4,7 +4,7 @@ import { processSpace, processStart } from '../../fence/processes.js';
 
 export const HEARTBEAT_MS = 5000;
 /** How long an owner that cannot be seen directly may stay silent before it counts as dead. */
-const LEASE_MS = 30_000;
+export const LEASE_MS = 30_000;
 /** Where a process id cannot be told from a later use of it, a live-looking owner gets this long. */
 const LONG_LEASE_MS = 600_000;
 
