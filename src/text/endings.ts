@@ -5,6 +5,7 @@ const ENDING = /\r\n|\n|\r/g;
 /** Finds the line ending in use at ascending offsets of `text`: that of the line there, or else of the last one. */
 export function endingFinder(text: string): (offset: number) => string | undefined {
   const search = new RegExp(ENDING);
+  let usual: string | undefined;
   let found: { index: number; ending: string | undefined } = { index: -1, ending: undefined };
   return (offset) => {
     if (found.index < offset) {
@@ -12,7 +13,7 @@ export function endingFinder(text: string): (offset: number) => string | undefin
       const match = search.exec(text);
       found = match ? { index: match.index, ending: match[0] } : { index: text.length, ending: lastEnding(text) };
       // A stray carriage return, as a progress bar leaves, does not set the style of a file that has line feeds.
-      if (found.ending === '\r' && text.includes('\n')) found.ending = lastEnding(text);
+      if (found.ending === '\r') found.ending = usual ??= lastEnding(text);
     }
     return found.ending;
   };
@@ -31,11 +32,13 @@ export function withEnding(text: string, ending: string | undefined): string {
 /** Gives `replacement` the endings of the text it replaces: kept lines keep theirs, and new lines take their neighbours'. */
 export function adoptEndings(replaced: string, replacement: string, around: () => string | undefined): string {
   if (!replacement.includes('\n')) return replacement;
-  const endings = replaced.match(ENDING) ?? [];
+  // Lone carriage returns that the caller spelled out are content, and end no line.
+  const ending = /\r(?!\n)/.test(replacement) ? /\r?\n/g : ENDING;
+  const endings = replaced.match(ending) ?? [];
   if (new Set(endings).size <= 1) return withEnding(replacement, endings[0] ?? around());
 
   const lines = replacement.split(/\r?\n/);
-  const changes = changedLines(replaced.split(ENDING), lines);
+  const changes = changedLines(replaced.split(ending), lines);
   let change = 0;
   let shift = 0;
   return lines
