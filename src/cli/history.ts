@@ -57,7 +57,11 @@ export const undoCommand: Command = {
     const id = given ?? (await latestStanding(engine));
     const workspace = await workspaceOf(engine, id);
     const { id: undoId, steps, result } = await undo(engine.store, workspace, id, new Job());
-    engine.dispatcher.audit?.record({ tool: 'undo_change', changeId: undoId });
+    engine.dispatcher.audit?.record({
+      tool: 'undo_change',
+      args: { paths: [...result.files, ...result.folders] },
+      changeId: undoId,
+    });
     print(harmless(`Undid ${result.tool} ${id}, in ${workspace.roots[0]?.path}:`));
     for (const step of steps) process.stdout.write(harmless(summarise(workspace, step)));
     if (undoId) print(paint('dim', `To redo it: filejack undo ${undoId}`));

@@ -47,6 +47,15 @@ export class AuditLog {
 
 function pathsIn(args: unknown, isNested = false): string[] {
   const { path, from, to, paths, changes } = (args ?? {}) as Record<string, unknown>;
-  const nested = Array.isArray(changes) && !isNested ? changes.flatMap((change) => pathsIn(change, true)) : [];
-  return [path, from, to, paths, nested].flat().filter((value) => typeof value === 'string');
+  const nested = isNested ? [] : listIn(changes).flatMap((change) => pathsIn(change, true));
+  return [path, from, to, ...listIn(paths), ...nested].filter((value) => typeof value === 'string');
+}
+
+/** A list may arrive as JSON text, or as its only item. */
+function listIn(value: unknown): unknown[] {
+  try {
+    return [typeof value === 'string' ? JSON.parse(value) : value].flat();
+  } catch {
+    return [value];
+  }
 }

@@ -1,6 +1,7 @@
 import { describe, summarise } from '../changes/describe.js';
 import { withVisibleChange } from '../changes/history.js';
 import type { Step } from '../changes/steps.js';
+import { FileJackError, hasCode } from '../errors.js';
 import type { ToolContext } from './tool.js';
 
 export type Detail = 'diff' | 'summary';
@@ -23,8 +24,18 @@ export async function showSteps(
   }
 }
 
-export function showStored(context: ToolContext, id: string, detail: Detail): Promise<void> {
-  return withVisibleChange(context.store, context.workspace, id, ({ steps }) => showSteps(context, steps, detail, id));
+export async function showStored(context: ToolContext, id: string, detail: Detail): Promise<void> {
+  try {
+    await withVisibleChange(context.store, context.workspace, id, ({ steps }) => showSteps(context, steps, detail, id));
+  } catch (error) {
+    // The usual advice for a stale cursor, to call again without it, would make the change a second time.
+    if (!context.page.from || !hasCode(error, 'CONFLICT', 'NOT_FOUND')) throw error;
+    throw new FileJackError(
+      'NOT_FOUND',
+      `Change ${id} was made, but the rest of its report is not in the undo store.`,
+      'Do not repeat the change. Read the files to see the result.',
+    );
+  }
 }
 
 /** Makes a change and shows its steps; given the cursor of a change already made, only shows more of them. */
