@@ -1,0 +1,118 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { run, scratch, snapshot } from '../support/harness.js';
+import { isPosix, serve } from './support.js';
+
+describe('the store', () => {
+  test.skipIf(!isPosix)('is private', async () => {
+    const s = await serve({}, { env: { FILEJACK_STATE_DIR: join(scratch(), 'new') } });
+    const { id } = await s.ok('write_file', { path: 'f', content: 'x' });
+    const paths = [s.stateDir, s.stored(''), s.stored('active'), s.stored('changes'), s.stored('changes', id)];
+    expect(paths.map((path) => fs.statSync(path).mode & 0o777)).toEqual([0o700, 0o700, 0o700, 0o700, 0o600]);
+  });
+
+  test('keeps no copy of a log that is appended to', async () => {
+    const s = await serve({ log: 'entry\n'.repeat(1_000_000) });
+    const { id } = await s.ok('append_file', { path: 'log', content: 'last\n' });
+    const undone = await s.ok('undo_change');
+    expect(s.bytes('log').length).toBe(6_000_000);
+    for (const name of [id, undone.id]) expect(fs.statSync(s.stored('changes', name)).size).toBeLessThan(4096);
+  });
+
+  test('prunes the oldest changes by size, and by age', async () => {
+    const s = await serve({}, { args: ['--undo-max-bytes', '100000'] });
+    const ids = [];
+    for (let i = 0; i < 30; i++) ids.push((await s.ok('write_file', { path: `f${i}`, content: 'x'.repeat(6000) })).id);
+    const kept = () => fs.readdirSync(s.stored('changes')).sort();
+    await expect.poll(() => kept().length * 8192, { timeout: 20_000 }).toBeLessThanOrEqual(100_000);
+    expect(kept()).toEqual(ids.slice(-Math.max(8, kept().length)));
+    expect((await s.refusal('undo_change', { id: ids[0] })).code).toBe('NOT_FOUND');
+
+    const daysAgo = (days) => new Date(Date.now() - days * 86_400_000);
+    for (const id of kept()) fs.utimesSync(s.stored('changes', id), new Date(), daysAgo(id === ids.at(-1) ? 6 : 8));
+    const { id } = await (await s.another()).ok('write_file', { path: 'g', content: '' });
+    await expect.poll(kept, { timeout: 20_000 }).toEqual([ids.at(-1), id]);
+  });
+
+  test('reports a damaged record, restores nothing from it, and keeps the others', async () => {
+    const s = await serve({ a: 'old-a', b: 'old-b', c: 'old-c', d: 'old-d' });
+    const ids = [];
+    for (const path of 'abcd') ids.push((await s.ok('write_file', { path, content: 'new' })).id);
+    const damage = (id, change) =>
+      fs.writeFileSync(s.stored('changes', id), change(fs.readFileSync(s.stored('changes', id), 'utf8')));
+    damage(ids[0], () => 'rubbish');
+    damage(ids[1], (text) => text.replace('old-b', 'odd-b'));
+    damage(ids[2], (text) => text.slice(0, -60));
+    expect((await s.ok('list_changes')).notes).toContain(ids[0]);
+    for (const id of ids.slice(0, 3)) expect((await s.refusal('undo_change', { id })).message).toContain('damaged');
+    await s.ok('undo_change', { id: ids[3] });
+    expect(fs.readdirSync(s.root).map(s.read)).toEqual(['new', 'new', 'new', 'old-d']);
+  });
+
+  test('of a newer format is left untouched', async () => {
+    const stateDir = scratch({ 'v2/something': 'new', 'v1/active/0000000000001.nobody': '' });
+    const before = snapshot(stateDir);
+    const s = await serve({ f: 'old' }, { env: { FILEJACK_STATE_DIR: stateDir } });
+    expect((await s.refusal('write_file', { path: 'f', content: 'new' })).message).toContain('newer');
+    expect((await s.ok('read_file', { path: 'f' })).text).toBe('old');
+    expect(snapshot(stateDir)).toEqual(before);
+  });
+
+  test.skipIf(!isPosix)('of format version 1 can still be read', () => {
+    const env = { FILEJACK_STATE_DIR: scratch() };
+    fs.cpSync(new URL('fixtures/store', import.meta.url), env.FILEJACK_STATE_DIR, { recursive: true });
+    expect(run(['history'], { env }).stdout).toBe(
+      '0samplechange  2025-01-02T03:04:05Z  apply_changes  /srv/sample/a.txt, /srv/sample/log.txt and 3 more\n',
+    );
+    expect(run(['show', '0samplechange'], { env }).stdout).toMatch(
+      /--- .*a\.txt\n.*\n@@ -1,1 \+1,1 @@\n-old\n\+new\nappend 5 bytes to .*log\.txt\n@@ at byte 4 @@\n\+more\nmove .*from\.txt to .*to\.txt\ndelete .*dir\/ \(1 file\)\n- .*dir\/kept\.txt\n- .*dir\/link\n$/,
+    );
+  });
+});
+
+describe('in a terminal', () => {
+  test('history, show and undo', async () => {
+    const s = await serve({ f: 'one\n' });
+    const cli = (...args) => run(args, { env: { FILEJACK_STATE_DIR: s.stateDir } });
+    expect(cli('history').stdout).toBe('No changes.\n');
+    const first = await s.edit('f', 'one', 'two');
+    const second = await s.edit('f', 'two', '\x1b[2Jthree');
+    expect(cli('history').stdout.match(/^\w+/gm)).toEqual([second.id, first.id]);
+    const shown = cli('show', second.id).stdout;
+    expect(shown).toMatch(/^-two\n\+.*three$/m);
+    expect(shown).not.toContain('\x1b');
+    expect(cli('undo', first.id)).toMatchObject({ status: 1, stderr: expect.stringContaining('has changed since') });
+    cli('undo');
+    expect(s.read('f')).toBe('two\n');
+    const redo = /filejack undo (\w+)/.exec(cli('undo').stdout)[1];
+    expect(s.read('f')).toBe('one\n');
+    expect(cli('undo').stderr).toContain('No change is left');
+    cli('undo', redo);
+    expect(s.read('f')).toBe('two\n');
+  });
+});
+
+test('the audit log has a line for each call and refusal, and no content', async () => {
+  const log = join(scratch(), 'audit.jsonl');
+  const s = await serve({ f: 'SECRET words here\n' }, { args: ['--audit-log', log] });
+  await s.ok('read_file', { path: 'f' });
+  await s.edit('f', 'SECRET words hare', 'SECRET');
+  const { id } = await s.ok('apply_changes', {
+    changes: JSON.stringify([{ op: 'write', path: 'g', content: 'SECRET' }]),
+  });
+  await s.call('write_file', { path: '.env', content: 'SECRET' });
+  const text = fs.readFileSync(log, 'utf8');
+  expect(text).not.toContain('SECRET');
+  expect(
+    text
+      .trimEnd()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toMatchObject([
+    { tool: 'read_file', paths: ['f'], outcome: 'OK', pid: s.pid },
+    { tool: 'edit_file', paths: ['f'], outcome: 'INVALID_PARAMS' },
+    { tool: 'apply_changes', paths: ['g'], outcome: 'OK', change_id: id },
+    { tool: 'write_file', paths: ['.env'], outcome: 'PERMISSION_DENIED', reason: expect.stringContaining('.env') },
+  ]);
+});
