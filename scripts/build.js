@@ -1,12 +1,14 @@
-// Builds dist/: the binary, the library and the document worker.
-import { chmodSync, readFileSync, rmSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+// Builds dist/: the binary, the library, the document worker, and the licences of what they bundle.
+import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { licencesOf } from './licences.js';
+import { PACKAGE, PROJECT } from './programs.js';
 
-process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-const { version, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+process.chdir(PROJECT);
+const { version, dependencies } = PACKAGE;
 
 const shared = {
+  absWorkingDir: PROJECT,
   bundle: true,
   platform: 'node',
   target: 'node20.19',
@@ -39,7 +41,7 @@ const lazyLibraries = {
 };
 
 rmSync('dist', { recursive: true, force: true });
-await Promise.all([
+const results = await Promise.all([
   // One CommonJS file starts faster than modules do.
   build({
     ...shared,
@@ -64,6 +66,7 @@ await Promise.all([
   }),
   build({
     ...modules,
+    chunkNames: 'chunks/[name]-[hash]',
     entryPoints: {
       'document-worker': 'src/documents/worker.ts',
       ...Object.fromEntries(LAZY.map((name) => [name, name])),
@@ -71,3 +74,4 @@ await Promise.all([
   }),
 ]);
 chmodSync('dist/filejack.cjs', 0o755);
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licencesOf(results.map(({ metafile }) => metafile)));

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { defaultStateDir } from '../config/engine.js';
+import { httpOptions } from '../config/http.js';
 import type { Config } from '../config/load.js';
 import { SETTING_NAMES } from '../config/settings.js';
 import { messageOf } from '../errors.js';
@@ -28,6 +29,7 @@ export const doctor: Command = {
       ],
       ['search', await outcome(() => checkQuery(new Query('a', {}), new Job()).then(() => 'ripgrep runs'))],
       ['undo store', await outcome(() => describeStore(engine, config, workspace))],
+      ...(config.settings.transport === 'http' ? [['listener', await outcome(() => describeListener(config))]] : []),
       ['config file', config.file ?? 'none'],
     ];
     const sections = { Checks: checks, Roots: rootRows(workspace, config), Settings: settingRows(config) };
@@ -52,6 +54,11 @@ function describeStore({ store }: Engine, { settings }: Config, { disk }: Worksp
   if (disk.stat(existing)?.kind !== 'dir' || !disk.isWritable(existing))
     throw new Error(`${path} is not writable; set FILEJACK_STATE_DIR`);
   return `${path}, ${count(store.ids().length, 'change')}`;
+}
+
+function describeListener({ settings }: Config): string {
+  const { host, port, tls } = httpOptions(settings, 'made-at-start');
+  return `${tls ? 'HTTPS' : 'plain HTTP'} on ${host}, port ${port}`;
 }
 
 function rootRows(workspace: Workspace, { settings }: Config): string[][] {

@@ -45,7 +45,7 @@ export const setup: Command = {
     const client = CLIENTS.get(key) ?? CLIENTS.get(ALIASES[key] ?? '');
     if (!client) throw badConfig(`Unknown client "${name}".`, `The clients are: ${[...CLIENTS.keys()].join(', ')}.`);
     // Loading the settings checks them now, rather than inside the client.
-    const { settings } = configFrom(flags, directories);
+    const { settings, sources, file } = configFrom(flags, directories);
     if (settings.transport === 'http')
       throw badConfig('setup prints settings for stdio.', 'For HTTP, give the client the URL and the token.');
     const paths = localPaths();
@@ -63,7 +63,14 @@ export const setup: Command = {
       ...(flags.config ? ['--config', absolute(flags.config)] : []),
     ];
     for (const root of roots.filter((path) => realPath(path) === undefined)) warn(`Note: ${root} does not exist yet.`);
-    if (roots.length === 0) warn("Note: no directory was named, so the client's own roots will apply.");
+    if (settings.allowed_paths.length + settings.read_only_roots.length === 0)
+      warn("Note: no directory was named, so the client's own roots will apply.");
+    // A restriction that holds here must not go missing there without a word.
+    const variables = Object.values(sources)
+      .flat()
+      .filter((source) => source in process.env);
+    for (const source of [...variables, ...(file && !flags.config ? [file] : [])])
+      warn(`Note: ${source} applies here, but is not in these settings. Give it as a flag to include it.`);
     warn(`Add this to ${client.file}:`);
     print(client.render({ command: process.execPath, args }));
     return 0;

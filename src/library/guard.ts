@@ -1,3 +1,4 @@
+import { inputRequired, isInputRequiredResult } from '@modelcontextprotocol/server';
 import { invalid } from '../errors.js';
 import { Workspace } from '../fence/workspace.js';
 import type { RequestContext } from '../mcp/client-roots.js';
@@ -43,6 +44,12 @@ export function guardPaths<Args extends Record<string, unknown>, Context, Result
       if (refusal) return errorResult(refusal) as DeniedResult;
       guarded[name] = Array.isArray(args[name]) ? results : results[0];
     }
-    return handler(guarded as Args, context);
+    return askingForRootsAgain(await handler(guarded as Args, context), context as RequestContext | undefined);
   };
+}
+
+/** A modern client answers only the latest questions, so a handler's own must not crowd out the one for roots. */
+function askingForRootsAgain<Result>(result: Result, context: RequestContext | undefined): Result {
+  if (!isInputRequiredResult(result) || !context?.mcpReq?.inputResponses?.roots) return result;
+  return { ...result, inputRequests: { roots: inputRequired.listRoots(), ...result.inputRequests } };
 }

@@ -1,8 +1,9 @@
 import { defaultStateDir } from '../config/engine.js';
+import { readVariables } from '../config/variables.js';
 import { FileJackError } from '../errors.js';
 import { Disk } from '../fence/disk.js';
 import { locate } from '../fence/locate.js';
-import { operatorFileExists } from '../fence/operator-files.js';
+import { operatorFileExists, realSpelling } from '../fence/operator-files.js';
 import { type RootSpec, Workspace } from '../fence/workspace.js';
 import { AccessPolicy, type Intent } from '../policy/access-policy.js';
 import { outsideRoots } from '../policy/denial.js';
@@ -24,7 +25,8 @@ export function workspaceOver(roots: readonly string[], policy = new AccessPolic
     (root): RootSpec => ({ path: paths.resolve(process.cwd(), paths.expand(root)), source: 'operator' }),
   );
   const usable = specs.filter(({ path }) => rootProblem(paths.key(path), true) === undefined);
-  return new Workspace(new Disk(), policy.within({ reserved: [defaultStateDir()] }), usable);
+  const stateDirs = readVariables(process.env, 'state_dir').map(({ value }) => value as string);
+  return new Workspace(new Disk(), policy.within({ reserved: [defaultStateDir(), ...stateDirs] }), usable);
 }
 
 /** The link-free path that `input` leads to, or the refusal. A root that is yet to be made holds no links. */
@@ -36,10 +38,12 @@ export function admit(workspace: Workspace, input: string, intent: Intent): stri
     if (error.code !== 'NOT_FOUND') return error;
     const path = workspace.paths.resolve(workspace.roots[0]?.path ?? '', workspace.paths.expand(input));
     const root = workspace.rootOf(path)?.root;
-    return root && root.real === undefined && workspace.permits(path, intent, false) && !operatorFileExists(root.path)
-      ? path
-      : error;
+    return root && isYetToBeMade(workspace, root) && workspace.permits(path, intent, false) ? path : error;
   }
+}
+
+function isYetToBeMade({ paths }: Workspace, { path, source }: RootSpec): boolean {
+  return !operatorFileExists(path) && !rootProblem(paths.key(realSpelling(path)), source === 'operator');
 }
 
 /**

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { assignAll } from '../config/load.js';
+import type { Settings } from '../config/settings.js';
 import { readVariables } from '../config/variables.js';
 import { Workspace } from '../fence/workspace.js';
 import {
@@ -46,6 +48,8 @@ export class RootsManager {
 
   /** A policy's rules apply too, and its `allowed_paths` stand in for the variables. */
   constructor(policy: AccessPolicy = new AccessPolicy()) {
+    // A misspelt rule would silently not hold.
+    assignAll(policy.options as Partial<Settings>);
     this.policy = policy;
   }
 
@@ -122,10 +126,12 @@ export class RootsManager {
     const { allowed_paths: named = [] } = this.policy.options;
     const fromVariables = (): string[] =>
       readVariables(process.env, 'allowed_paths').flatMap(({ value }) => value as string[]);
-    let workspace = workspaceOver([...new Set(named.length > 0 ? named : fromVariables())], this.policy);
+    const given = [...new Set(named.length > 0 ? named : fromVariables())];
+    let workspace = workspaceOver(given, this.policy);
     this.source = new RootSource(
       { operatorWorkspace: () => (workspace = workspace.refreshed()), addsClientRoots: false, requiresRoots: true },
-      this.client,
+      // Even if none of the operator's directories can be a root, the client's do not take their place.
+      given.length > 0 ? undefined : this.client,
     );
     return this.source;
   }

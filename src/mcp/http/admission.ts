@@ -34,8 +34,8 @@ export class Admission {
     this.tokenHash = sha256(options.token);
   }
 
-  /** Strangers are refused first, so that they cannot use up the rate. */
-  check({ headers: { host, origin, authorization = '' } }: IncomingMessage): void {
+  /** Keeps out web pages, also those that reach loopback under a name of their own. */
+  checkSource({ headers: { host, origin } }: IncomingMessage): void {
     if (!validateHostHeader(host, this.hosts).ok) {
       throw new Refusal(
         403,
@@ -55,6 +55,10 @@ export class Admission {
         'Add it to allowed_origins.',
       );
     }
+  }
+
+  /** Strangers are refused first, so that they cannot use up the rate. */
+  checkCaller({ headers: { authorization = '' } }: IncomingMessage): void {
     const [, token = ''] = /^Bearer +(\S+)$/i.exec(authorization) ?? [];
     if (!timingSafeEqual(sha256(token), this.tokenHash)) {
       throw new Refusal(

@@ -12,6 +12,7 @@ import type { Running } from '../stdio/serve.js';
 import { Subscriptions } from '../subscriptions.js';
 import { Admission, Refusal } from './admission.js';
 import { BodyReader } from './body.js';
+import { shareWithOrigin } from './cors.js';
 import { type HttpOptions, inUrl } from './options.js';
 
 const SERVER_ERROR = -32_000;
@@ -70,7 +71,9 @@ class Endpoint {
     try {
       if (this.onDrained) throw new Refusal(503, 'BUSY', 'The server is shutting down.', 'Call again.');
       if (path === '/health') return respond(response, 200, { status: 'ok' });
-      this.admission.check(request);
+      this.admission.checkSource(request);
+      if (shareWithOrigin(request, response)) return;
+      this.admission.checkCaller(request);
       if (path !== '/mcp') throw new Refusal(404, 'NOT_FOUND', 'Nothing is served at this path.', 'Use /mcp.');
       if (this.inFlight.size >= this.options.maxInFlight) {
         throw new Refusal(

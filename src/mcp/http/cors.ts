@@ -1,0 +1,11 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+
+/** Lets a page at an admitted origin read the reply. True if this answered a preflight, which never has a token. */
+export function shareWithOrigin({ method, headers }: IncomingMessage, response: ServerResponse): boolean {
+  if (!headers.origin) return false;
+  response.setHeader('Access-Control-Allow-Origin', headers.origin).setHeader('Vary', 'Origin');
+  if (method !== 'OPTIONS') return false;
+  const allowed = headers['access-control-request-headers'] ?? '';
+  response.writeHead(204, { 'Access-Control-Allow-Methods': 'POST', 'Access-Control-Allow-Headers': allowed }).end();
+  return true;
+}
