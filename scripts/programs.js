@@ -23,9 +23,13 @@ export function npm(args, options = {}) {
     : run('npm', args, { ...options, shell: process.platform === 'win32' });
 }
 
+const temporary = [];
+process.on('exit', () => {
+  for (const folder of temporary) rmSync(folder, { recursive: true, force: true });
+});
+
 /** A folder that is removed when the script ends. */
 export function temporaryFolder() {
-  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'filejack-')));
-  process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
-  return folder;
+  temporary.push(realpathSync.native(mkdtempSync(join(tmpdir(), 'filejack-'))));
+  return temporary.at(-1);
 }

@@ -3,7 +3,7 @@ import { defaultStateDir } from '../config/engine.js';
 import { httpOptions } from '../config/http.js';
 import type { Config } from '../config/load.js';
 import { SETTING_NAMES } from '../config/settings.js';
-import { messageOf } from '../errors.js';
+import { FileJackError, messageOf } from '../errors.js';
 import { realSpelling } from '../fence/operator-files.js';
 import type { Workspace } from '../fence/workspace.js';
 import { Job } from '../job.js';
@@ -43,7 +43,7 @@ async function outcome(probe: () => string | Promise<string>): Promise<string> {
   try {
     return await probe();
   } catch (error) {
-    return `FAILED: ${messageOf(error)}`;
+    return `FAILED: ${messageOf(error)}${error instanceof FileJackError ? ` ${error.resolution}` : ''}`;
   }
 }
 

@@ -24,7 +24,7 @@ export interface DeniedResult {
  * Wraps a tool's handler. Each named argument, a path or a list of paths, must pass the fence, and reaches the handler
  * absolute and with its links resolved. Otherwise the caller gets FileJack's error result.
  */
-export function guardPaths<Args extends Record<string, unknown>, Context, Result>(
+export function guardPaths<Args extends object, Context, Result>(
   names: readonly (keyof Args & string)[],
   handler: (args: Args, context: Context) => Result | Promise<Result>,
   { manager = RootsManager.getInstance(), intent = 'read' }: GuardOptions = {},
@@ -33,7 +33,7 @@ export function guardPaths<Args extends Record<string, unknown>, Context, Result
     const workspace = await manager.resolve(context as RequestContext | undefined);
     // A modern client is asked for its roots, and calls again.
     if (!(workspace instanceof Workspace)) return workspace as Result;
-    const guarded: Record<string, unknown> = { ...args };
+    const guarded: Record<keyof Args, unknown> = { ...args };
     for (const name of names.filter((key) => args[key] !== undefined && args[key] !== null)) {
       const check = (path: unknown) =>
         typeof path === 'string'

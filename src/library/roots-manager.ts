@@ -44,6 +44,8 @@ export class RootsManager {
   private server: LowLevelServer | undefined;
   private client: ClientRoots | undefined;
   private source: RootSource | undefined;
+  /** A modern client says what it can do only within a request. */
+  private latestContext: RequestContext | undefined;
   private readonly policy: AccessPolicy;
 
   /** A policy's rules apply too, and its `allowed_paths` stand in for the variables. */
@@ -72,6 +74,7 @@ export class RootsManager {
     server.setNotificationHandler(isV2 ? ROOTS_CHANGED : z.looseObject({ method: z.literal(ROOTS_CHANGED) }), onChange);
     this.server = server;
     this.client = client;
+    this.latestContext = undefined;
     this.source = undefined;
   }
 
@@ -101,6 +104,7 @@ export class RootsManager {
 
   /** @internal */
   resolve(context: RequestContext | undefined): Workspace | RootsRequest | Promise<Workspace> {
+    this.latestContext = context;
     return this.rootSource().resolve(this.contextOf(context));
   }
 
@@ -110,7 +114,7 @@ export class RootsManager {
       ((this.server as { getNegotiatedProtocolVersion?(): string } | undefined)?.getNegotiatedProtocolVersion?.() ??
         '') >= '2026';
     const resolved = isModern ? undefined : await this.resolve(undefined);
-    return resolved instanceof Workspace ? resolved : this.rootSource().known(this.contextOf());
+    return resolved instanceof Workspace ? resolved : this.rootSource().known(this.contextOf(this.latestContext));
   }
 
   /** A remote client must not choose which of the host's folders it may see. */

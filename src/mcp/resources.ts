@@ -11,8 +11,10 @@ import {
 } from '@modelcontextprotocol/server';
 import { type ErrorBody, FileJackError } from '../errors.js';
 import { locate } from '../fence/locate.js';
+import { closing } from '../fence/open-file.js';
 import { Workspace } from '../fence/workspace.js';
 import { splitPath } from '../position.js';
+import { readFile } from '../read/read-file.js';
 import { type DirectoryContents, readDirectory } from '../search/read-directory.js';
 import { asTyped } from '../text/names.js';
 import { errorOf, type ToolResult } from '../tools/dispatcher.js';
@@ -32,6 +34,26 @@ const TEMPLATE = {
 };
 const MAX_LISTED = 1000;
 const MAX_COMPLETIONS = 100;
+/** In base64 this stays under the 1 MB at which some clients drop a message. */
+const MAX_BLOB_BYTES = 700_000;
+
+/** `read_file`, but a binary file gives its bytes: a client would take a description for the content. */
+const readResourceTool: typeof readFileTool = {
+  ...readFileTool,
+  async run({ path }, context) {
+    const { page, job } = context;
+    const place = context.locate(path);
+    const { notes, binary } = await readFile(place, { mediaBytes: MAX_BLOB_BYTES }, page, job);
+    page.note(...notes);
+    if (!binary) return;
+    if (!binary.data && binary.size > MAX_BLOB_BYTES) {
+      const message = `"${path}" is a binary file of ${binary.size} bytes, which is too large for one message.`;
+      throw new FileJackError('TOO_LARGE', message, 'Call read_file with encoding "base64", which pages.');
+    }
+    const bytes = binary.data ?? (await closing(place.open(), async (file) => file.read(0, binary.size)));
+    page.media = { type: 'image', mimeType: binary.mimeType, data: Buffer.from(bytes).toString('base64') };
+  },
+};
 
 /** `file://` resources. Reading one is a call of `read_file`, so policy, limits and the audit log are the same. */
 export function serveResources(
@@ -60,14 +82,15 @@ export function serveResources(
     };
   });
   server.setRequestHandler('resources/read', async ({ params: { uri } }, context) => {
-    if (!/^file:\//i.test(uri)) throw new ResourceNotFoundError(uri);
-    let result = await call(readFileTool, { path: uri }, context);
-    if ('isError' in result && contentsOf(roots.known(context), uri))
-      result = await call(listDirectoryTool, { path: uri }, context);
+    expectFileUri(uri);
+    const workspace = await workspaceFor(context);
+    const isFolder = unlessRefused(() => locate(workspace, uri).entry?.kind === 'dir');
+    const result = await call(isFolder ? listDirectoryTool : readResourceTool, { path: uri }, context);
     return 'content' in result ? toContents(uri, result as ToolResult) : result;
   });
   if (!subscriptions) return;
   server.setRequestHandler('resources/subscribe', async ({ params: { uri } }, context) => {
+    expectFileUri(uri);
     await workspaceFor(context);
     try {
       subscriptions.add(server, uri, () => roots.known(context));
@@ -80,6 +103,10 @@ export function serveResources(
     subscriptions.remove(server, uri);
     return {};
   });
+}
+
+function expectFileUri(uri: string): void {
+  if (!/^file:\//i.test(uri)) throw new ResourceNotFoundError(uri);
 }
 
 function toProtocolError(uri: string, error: ErrorBody): ProtocolError {
@@ -104,8 +131,12 @@ function toContents(uri: string, result: ToolResult): ReadResourceResult {
 }
 
 function contentsOf(workspace: Workspace, path: string): DirectoryContents | undefined {
+  return unlessRefused(() => readDirectory(locate(workspace, path)));
+}
+
+function unlessRefused<T>(look: () => T): T | undefined {
   try {
-    return readDirectory(locate(workspace, path));
+    return look();
   } catch (error) {
     if (error instanceof FileJackError) return undefined;
     throw error;

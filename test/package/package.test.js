@@ -1,0 +1,67 @@
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import Ajv from 'ajv';
+import { expect, test } from 'vitest';
+import { loadConfig } from '../../dist/index.js';
+import { PROJECT } from '../library/project.js';
+import { connect, scratch } from '../support/harness.js';
+
+const read = (path) => fs.readFileSync(join(PROJECT, path), 'utf8');
+const readJson = (path) => JSON.parse(read(path));
+
+test('the config schema, the tool reference and the table of settings are up to date', () => {
+  const result = spawnSync(process.execPath, [join(PROJECT, 'scripts/generate.js'), '--check'], { encoding: 'utf8' });
+  expect([result.stdout + result.stderr, result.status]).toEqual(['', 0]);
+});
+
+test('the example config loads, and the schema takes it but not a wrong one', () => {
+  const { settings } = loadConfig({ file: join(PROJECT, 'examples/filejack.json'), env: {} });
+  expect(settings).toMatchObject({ denied_extensions: ['exe', 'sh'], allow_symlinks: false });
+  const isValid = new Ajv({ strictSchema: false }).compile(readJson('filejack.schema.json'));
+  expect(isValid(readJson('examples/filejack.json'))).toBe(true);
+  for (const wrong of [{ access_policy: { readonly: true } }, { http: { port: 70_000 } }, { transport: 'tcp' }])
+    expect(isValid(wrong)).toBe(false);
+});
+
+test('server.json agrees with package.json', () => {
+  const { name, version, mcpName } = readJson('package.json');
+  const server = readJson('server.json');
+  expect(server).toMatchObject({ name: mcpName, version, packages: [{ identifier: name, version }] });
+  expect(server.description.length).toBeLessThanOrEqual(100);
+});
+
+test("the bundle's launch settings start a server", async () => {
+  const dir = scratch({ a: 'A' });
+  const values = { directories: dir, read_only: 'true' };
+  const fill = (text) => text.replace(/\$\{user_config\.(\w+)\}/, (_, key) => values[key]);
+  const { args, env } = readJson('mcpb.json').server.mcp_config;
+  const { ok, call } = await connect(args.slice(1).map(fill), {
+    env: Object.fromEntries(Object.entries(env).map(([key, value]) => [key, fill(value)])),
+  });
+  expect((await ok('read_file', { path: 'a' })).text).toBe('A');
+  expect((await call('delete_file', { path: 'a' })).error.code).toBe('PERMISSION_DENIED');
+});
+
+test('the lock file names no registry', () => {
+  expect(read('package-lock.json')).not.toContain('"resolved"');
+});
+
+test('the licences of what is bundled are shipped', () => {
+  const licences = read('dist/THIRD-PARTY-LICENSES.txt');
+  for (const text of [
+    '\n@modelcontextprotocol/server ',
+    '\nzod ',
+    '\niconv-lite ',
+    '\nPDF.js',
+    'Apache License',
+    'Adobe Systems',
+  ])
+    expect(licences).toContain(text);
+});
+
+test('the page for people who migrate names every tool', async () => {
+  const { tools } = await (await connect([scratch()])).client.listTools();
+  const page = read('docs/migrating.md');
+  expect(tools.map(({ name }) => name).filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
+});
