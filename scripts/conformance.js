@@ -19,7 +19,12 @@ const SCENARIOS = {
   'sep-2164-resource-not-found': [],
   'server-sse-multiple-streams': [],
   'input-required-result-unsupported-methods': [],
-  'server-stateless': ['sep-2575-server-rejects-undeclared-capability','sep-2575-missing-capability-http-400','sep-2575-http-server-no-independent-requests-on-stream','sep-2575-server-no-log-without-loglevel'],
+  'server-stateless': [
+    'sep-2575-server-rejects-undeclared-capability',
+    'sep-2575-missing-capability-http-400',
+    'sep-2575-http-server-no-independent-requests-on-stream',
+    'sep-2575-server-no-log-without-loglevel',
+  ],
   caching: ['sep-2549-prompts-list-caching-hints'],
 };
 
