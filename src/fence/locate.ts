@@ -5,6 +5,7 @@ import { denied } from '../policy/denial.js';
 import { showName } from '../text/format.js';
 import { asTyped, mayHaveLookAlike } from '../text/names.js';
 import type { Entry, View } from './entry.js';
+import { MAX_LINKS } from './operator-files.js';
 import { about } from './os-error.js';
 import { Place, visibleNames } from './place.js';
 import type { Rooted, Workspace } from './workspace.js';
@@ -19,8 +20,6 @@ export interface LocateOptions {
   exactName?: boolean;
   view?: View;
 }
-
-const MAX_LINKS = 40;
 
 /** Turns a path as a caller wrote it into a place inside the fence, or refuses it. */
 export function locate(workspace: Workspace, input: string, options: LocateOptions = {}): Place {
@@ -47,14 +46,26 @@ class Resolution {
   }
 
   place(): Place {
-    const spellings: Rooted[] = [];
-    const [path, entry] = this.resolve(this.absolute(), this.options.follow ?? true, spellings);
-    // What is missing counts as a file, so that a refusal does not tell whether the path exists.
-    if (entry ? entry.kind !== 'dir' : !this.options.forDirectory) this.checkAsFile(spellings);
+    const [path, entry] = this.resolveAndCheck();
     if (!this.respelled) return new Place(this.workspace, path, this.input, entry, this.links > 0);
     const shown = this.workspace.display(path);
     const note = `took the path to mean "${showName(shown)}", which differs only in Unicode form or kind of space`;
     return new Place(this.workspace, path, shown, entry, this.links > 0, note);
+  }
+
+  /** What is missing, or is a link that leads nowhere, counts as a file: a refusal must not tell what exists. */
+  private resolveAndCheck(): [string, Entry | undefined] {
+    const spellings: Rooted[] = [];
+    let found: [string, Entry | undefined];
+    try {
+      found = this.resolve(this.absolute(), this.options.follow ?? true, spellings);
+    } catch (error) {
+      if (this.links > 0 && !this.options.forDirectory) this.checkAsFile(spellings);
+      throw error;
+    }
+    const [, entry] = found;
+    if (entry ? entry.kind !== 'dir' : !this.options.forDirectory) this.checkAsFile(spellings);
+    return found;
   }
 
   private absolute(): string {
@@ -144,8 +155,9 @@ class Resolution {
 
   private targetOf(link: string): string {
     const { paths, policy } = this.workspace;
+    this.links++;
     if (policy.options.allow_symlinks === false) throw denied('allow_symlinks', this.input);
-    if (++this.links > MAX_LINKS) {
+    if (this.links > MAX_LINKS) {
       throw invalid(
         `"${this.input}" goes through a loop of symbolic links.`,
         'Delete the link, or name its real target.',

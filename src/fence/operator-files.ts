@@ -1,11 +1,12 @@
 import fs from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { invalid } from '../errors.js';
-import { attempt } from './os-error.js';
+import { attempt, tolerating } from './os-error.js';
 
 // These calls follow links. They are for paths that the operator named, never for a tool's arguments.
 
 const MAX_FILE_BYTES = 4 << 20;
+export const MAX_LINKS = 40;
 
 /** The link-free spelling of an existing path. */
 export function realPath(path: string): string | undefined {
@@ -16,10 +17,27 @@ export function realPath(path: string): string | undefined {
   }
 }
 
-/** The link-free spelling of a path whose end need not exist. */
+/** The link-free spelling of a path whose end need not exist. A dangling link stands for its target. */
 export function realSpelling(path: string): string {
-  const parent = dirname(path);
-  return realPath(path) ?? (parent === path ? path : join(realSpelling(parent), basename(path)));
+  let links = 0;
+  const spell = (next: string): string => {
+    const real = realPath(next);
+    if (real !== undefined || dirname(next) === next) return real ?? next;
+    const folder = spell(dirname(next));
+    const target = links < MAX_LINKS ? linkTarget(next) : undefined;
+    if (target === undefined) return join(folder, basename(next));
+    links++;
+    return spell(resolve(folder, target));
+  };
+  return spell(path);
+}
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return fs.readlinkSync(path);
+  } catch {
+    return undefined;
+  }
 }
 
 export function readOperatorFile(path: string): Buffer {
@@ -31,9 +49,9 @@ export function readOperatorFile(path: string): Buffer {
   });
 }
 
-/** True for a dangling link too, so that a broken config is reported rather than skipped. */
+/** True for a dangling link too, so that a broken config is reported rather than skipped. False in a closed folder. */
 export function operatorFileExists(path: string): boolean {
-  return attempt(path, () => fs.lstatSync(path, { throwIfNoEntry: false }) !== undefined);
+  return attempt(path, () => tolerating(['ENOENT', 'EACCES'], () => fs.lstatSync(path)) !== undefined);
 }
 
 /** Gives the link-free path of a folder, made if need be. A new or empty one is closed to other users. */

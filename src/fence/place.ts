@@ -53,7 +53,9 @@ export class Place {
   private nearNames(): string[] {
     const { workspace } = this;
     let missing = this.path;
-    while (workspace.rootOf(dirname(missing)) && !workspace.disk.stat(dirname(missing))) missing = dirname(missing);
+    // A file on the way counts as missing, since it may be a denied one.
+    while (workspace.rootOf(dirname(missing)) && workspace.disk.stat(dirname(missing))?.kind !== 'dir')
+      missing = dirname(missing);
     const names = visibleNames(workspace, workspace.disk, dirname(missing), (all) => nearest(basename(missing), all));
     return names.map((name) => join(dirname(missing), name));
   }
@@ -81,7 +83,9 @@ export function visibleNames(
 ): string[] {
   const { names = [], kinds = [] } =
     tolerating(['EACCES', 'ENOENT', 'ENOTDIR', 'ELOOP'], () => view.list(folder)) ?? {};
-  return choose(names).filter((name) =>
-    workspace.permits(join(folder, name), 'read', kinds[names.indexOf(name)] === 'dir'),
-  );
+  const isVisible = (name: string, index: number): boolean =>
+    workspace.permits(join(folder, name), 'read', kinds[index] === 'dir');
+  const chosen = choose(names);
+  // A denied name must not even take the place of another.
+  return chosen.every((name) => isVisible(name, names.indexOf(name))) ? chosen : choose(names.filter(isVisible));
 }

@@ -39,6 +39,8 @@ export class Workspace {
   readonly paths: PathRules;
   readonly roots: readonly Root[];
   readonly mounts: RemoteMounts;
+  /** Set when there are roots and every one is read-only. */
+  readonly readOnlyRule: Rule | undefined;
   private readonly caches = new Map<object, unknown>();
 
   constructor(
@@ -49,6 +51,10 @@ export class Workspace {
     this.paths = policy.paths;
     this.roots = specs.map((spec) => ({ ...spec, real: spec.real ?? this.findReal(spec) }));
     this.policy = policy.within({ realSpelling });
+    const rules = this.roots.map((root) => this.ruleAt({ root, relative: '' }, 'write', true));
+    this.readOnlyRule = rules.every((rule) => rule === 'read_only' || rule === 'read_only_paths')
+      ? rules[0]
+      : undefined;
     this.mounts = new RemoteMounts(
       this.roots.map((root) => root.real ?? root.path),
       this.paths,

@@ -30,6 +30,14 @@ export function denied(rule: Rule, path: string): FileJackError {
   return new FileJackError('PERMISSION_DENIED', `Access denied: Path "${path}" ${reason}.`, resolution);
 }
 
+export function nothingWritable(rule: Rule, tool: string): FileJackError {
+  return new FileJackError(
+    'PERMISSION_DENIED',
+    `Access denied: ${tool} makes changes, and every root is read-only (${rule}).`,
+    'Ask the user to restart FileJack with a writable root, and without --read-only.',
+  );
+}
+
 export function outsideRoots(path: string, roots: readonly string[]): FileJackError {
   const how =
     'start FileJack with --root DIR, set FILEJACK_ALLOWED_ROOTS, or open the folder in a client that shares roots';

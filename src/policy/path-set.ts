@@ -8,9 +8,12 @@ export class PathSet {
   constructor(keys: readonly string[], { globs = true } = {}) {
     // A rule is also kept as it stands: a real folder may have brackets in its name.
     this.prefixes = keys.map((key) => (key.endsWith('/') ? key : `${key}/`));
-    this.globs = keys
-      .filter((key) => globs && isGlob(key))
-      .map((key) => globToRegExp(key.replace(/^\/+/, '').replace(/\/\*\*$/, '')));
+    this.globs = globs
+      ? keys
+          .filter(isGlob)
+          .flatMap(readings)
+          .map((glob) => globToRegExp(glob))
+      : [];
   }
 
   covers(key: string): boolean {
@@ -25,6 +28,14 @@ export class PathSet {
     }
     return false;
   }
+}
+
+/** The globs that a rule can mean. The folders it starts with, such as `Work [old]`, may be plain names. */
+function readings(key: string): string[] {
+  const names = key.replace(/^\/+|(?:\/\*\*)?\/*$/g, '').split('/');
+  const plain = names.map((name) => name.replace(/[[\]{}\\]/g, '\\$&'));
+  const from = (at: number): string => [...plain.slice(0, at), ...names.slice(at)].join('/');
+  return [...new Set([from(0), ...names.map((_, at) => from(at + 1))])];
 }
 
 /** A glob with no slash, or one that starts with a globstar, applies in every folder. */

@@ -3,6 +3,8 @@
 const SYSTEM =
   /^(?:\/system\/volumes\/data)?(?:\/private)?\/(etc|usr|bin|sbin|lib[^/]*|var|sys|proc|boot|dev|root)(?=\/|$)|^[a-z]:\/(windows|program files(?: \(x86\))?)(?=\/|$)/;
 
+const PROGRAMS = /^(?:\/usr(?:\/local)?)?\/(?:s?bin|lib[^/]*)(?:\/|$)|^[a-z]:\/(?:windows|program files[^/]*)\//;
+
 const component = (...patterns: string[]): RegExp => new RegExp(`/(?:${patterns.join('|')})(?:/|$)`);
 
 const SECRET = component(
@@ -33,6 +35,11 @@ const STAGING = /\/\.filejack-\w+-\d+\.(?:new|old)(?:\/|$)/;
 export function systemDirectoryOf(key: string): { path: string; name: string } | undefined {
   const match = SYSTEM.exec(key);
   return match ? { path: match[0], name: match[1] ?? match[2] ?? '' } : undefined;
+}
+
+/** Desktop clients often start a server where programs are installed, such as in System32. */
+export function holdsPrograms(key: string): boolean {
+  return PROGRAMS.test(key);
 }
 
 export function isSecret(key: string, isFile: boolean): boolean {
