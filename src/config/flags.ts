@@ -17,14 +17,18 @@ export function parseFlags(argv: readonly string[], cwd: string): Flags {
   const valued = ['config', ...SETTING_NAMES.filter((name) => SETTINGS[name].kind !== 'boolean').map(flagOf)];
   const options = Object.fromEntries(valued.map((flag) => [flag, { type: 'string' } as const]));
   const flags: Flags = { assignments: [], positionals: [], config: undefined, help: false, version: false };
-  for (const token of parseArgs({ args: [...argv], options, strict: false, allowPositionals: true, tokens: true })
-    .tokens) {
+  const { tokens } = parseArgs({ args: [...argv], options, strict: false, allowPositionals: true, tokens: true });
+  for (const token of tokens) {
     if (token.kind === 'positional') flags.positionals.push(token.value);
     if (token.kind !== 'option') continue;
     const { name: flag, rawName, value } = token;
     if (valued.includes(flag) && (value === undefined || (!token.inlineValue && value.startsWith('--'))))
       throw badConfig(`${rawName} needs a value.`);
     const name = BY_FLAG.get(flag);
+    // Taken for a directory, the "false" of "--allow-symlinks false" would leave links allowed.
+    const next = argv[token.index + 1] ?? '';
+    if (name && value === undefined && typeof fromText(name, next) === 'boolean')
+      throw badConfig(`${rawName} takes its value after "=": write ${rawName}=${next}, or ./${next} for a directory.`);
     const negated = flag.startsWith('no-') && value === undefined ? BY_FLAG.get(flag.slice(3)) : undefined;
     if (name)
       flags.assignments.push(

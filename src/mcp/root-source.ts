@@ -1,7 +1,7 @@
 import { realSpelling } from '../fence/operator-files.js';
 import { type RootSpec, Workspace } from '../fence/workspace.js';
 import { traceRoots } from '../log.js';
-import { rootProblem } from '../policy/protected.js';
+import { holdsPrograms, rootProblem } from '../policy/protected.js';
 import { type ClientRoots, isOverHttp, type RequestContext, type RootsRequest } from './client-roots.js';
 import type { Engine } from './engine.js';
 
@@ -58,7 +58,8 @@ export class RootSource {
 function safeWorkingDirectory({ paths }: Workspace): RootSpec[] {
   const path = process.cwd();
   const holdsHome = [paths.home, realSpelling(paths.home)].some((home) => paths.below(path, home) !== undefined);
-  const isUnsafe = holdsHome || paths.resolve(path, '..') === path || rootProblem(paths.key(path), false) !== undefined;
+  const isSystem = rootProblem(paths.key(path), false) !== undefined || holdsPrograms(paths.key(path));
+  const isUnsafe = holdsHome || isSystem || paths.resolve(path, '..') === path;
   traceRoots(`no roots were given; the working directory ${path} ${isUnsafe ? 'is too wide to use' : 'is used'}`);
   return isUnsafe ? [] : [{ path, source: 'working directory' }];
 }

@@ -66,11 +66,7 @@ export function findTool(name: string): Tool {
 function isAnythingWritable(engine: Engine): boolean {
   const workspace = engine.operatorWorkspace();
   if (workspace.policy.options.read_only) return false;
-  return (
-    workspace.roots.length === 0 ||
-    engine.addsClientRoots ||
-    workspace.roots.some((root) => !workspace.ruleAt({ root, relative: '' }, 'write', true))
-  );
+  return engine.addsClientRoots || !workspace.readOnlyRule;
 }
 
 /** Builds a server for one connection, or over HTTP for one request, so it must stay cheap. */

@@ -6,6 +6,7 @@ import { locate } from '../fence/locate.js';
 import type { Workspace } from '../fence/workspace.js';
 import { Job, type JobOptions } from '../job.js';
 import { log } from '../log.js';
+import { nothingWritable } from '../policy/denial.js';
 import { clip } from '../text/format.js';
 import { parseArguments } from './arguments.js';
 import type { AuditLog } from './audit.js';
@@ -65,11 +66,18 @@ export class Dispatcher {
         );
       }
       const args = parseArguments(call.tool, call.args);
+      const { readOnlyRule } = call.workspace;
+      if (readOnlyRule && call.tool.effect !== 'read') throw nothingWritable(readOnlyRule, call.tool.name);
       const opened = this.openPage(call, args);
       page = opened;
       const probe = call.workspace.mounts.probe();
       if (probe) await probe;
-      const run = (): unknown => call.tool.run(args, this.contextFor(call, opened));
+      const run = (): unknown => {
+        const context = this.contextFor(call, opened);
+        // The call may have waited for roots, a mount or its turn.
+        context.job.throwIfCancelled();
+        return call.tool.run(args, context);
+      };
       await (call.tool.searches ? this.searches.run(run) : run());
       return { content: page.finish() };
     } catch (failure) {

@@ -18,8 +18,11 @@ export function isHandshake({ method, params }: JSONRPCRequest): boolean {
   );
 }
 
-/** Fills in what an `initialize` leaves out. */
+/** Fills in what an `initialize` leaves out, and takes a call's arguments as null or as JSON text. */
 export function completed(request: JSONRPCRequest): JSONRPCRequest {
+  const args = request.params?.arguments;
+  if (args === null || typeof args === 'string')
+    return { ...request, params: { ...request.params, arguments: fromJson(args) ?? {} } };
   if (request.method !== 'initialize') return request;
   const defaults = {
     protocolVersion: LATEST_PROTOCOL_VERSION,
@@ -27,6 +30,14 @@ export function completed(request: JSONRPCRequest): JSONRPCRequest {
     clientInfo: { name: 'script', version: '0' },
   };
   return { ...request, params: { ...defaults, ...request.params } };
+}
+
+function fromJson(text: string | null): unknown {
+  try {
+    return text && JSON.parse(text);
+  } catch {
+    return text;
+  }
 }
 
 /** A failed call becomes a JSON-RPC error, and each tool's schema gets its older name too. */

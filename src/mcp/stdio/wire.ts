@@ -128,7 +128,9 @@ export class Wire implements Transport {
   }
 
   private enqueue(item: Item): void {
-    this.queue.push(item);
+    // A script's running call may be waiting for this very answer.
+    if (this.isPlain && 'message' in item && !('method' in item.message)) this.deliver(item.message);
+    else this.queue.push(item);
     this.advance();
   }
 
