@@ -1,7 +1,9 @@
 import fs from 'node:fs';
 import { join, parse } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { ClientRoots } from '../../src/mcp/client-roots.ts';
+import { PathRules } from '../../src/policy/paths.ts';
 import { isWindows, link } from '../fence/doors.js';
 import { connect, populate, scratch } from '../support/harness.js';
 import { rawSession, request, toolCall } from './raw.js';
@@ -134,6 +136,19 @@ describe('a client that answers by hand', () => {
     await exited;
     expect(fs.readdirSync(root)).toEqual([]);
   });
+});
+
+test("a client's roots are asked for again after 5 minutes", async () => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => vi.useRealTimers());
+  let asked = 0;
+  const peer = { request: async () => ({ roots: [{ uri: `/work${++asked}` }] }) };
+  const roots = new ClientRoots(peer, new PathRules('linux', '/home/me'));
+  const after = async (ms) => {
+    vi.advanceTimersByTime(ms);
+    return (await roots.get())[0].path;
+  };
+  expect([await after(0), await after(299_000), await after(2000)]).toEqual(['/work1', '/work1', '/work2']);
 });
 
 test('a working directory that is too wide, or --require-roots, leaves no access', async () => {
