@@ -28,6 +28,11 @@ export class Job {
     return performance.now() >= this.sliceEnd;
   }
 
+  /** As `due`, for a loop whose steps cost less than reading the clock. */
+  dueAt(step: number): boolean {
+    return step % 256 === 255 && this.due;
+  }
+
   get expired(): boolean {
     return performance.now() >= this.deadline;
   }

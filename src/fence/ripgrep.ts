@@ -1,6 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import { FileJackError, invalid } from '../errors.js';
 import type { Job } from '../job.js';
 import type { OpenFile } from './open-file.js';
@@ -79,12 +78,7 @@ export class Ripgrep {
     child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       if (this.stderr.length < MAX_STDERR_CHARS) this.stderr += text;
     });
-    // A broken pipe only means that ripgrep has seen enough.
-    const fed =
-      'stream' in input &&
-      pipeline(input.stream, child.stdin as Writable).catch((error: unknown) => {
-        if (error instanceof FileJackError) stop(error);
-      });
+    const fed = 'stream' in input && child.stdin && feed(child.stdin, input.stream).catch(stop);
     try {
       if (child.stdout) yield* splitRecords(child.stdout.setEncoding(encoding), separator);
       const status = await exited;
@@ -117,6 +111,14 @@ export class Ripgrep {
       'Search for it as literal text, or use Rust regex syntax: no look-around or back-references, and one line at a time.',
     );
   }
+}
+
+/** Each chunk is written out before the next is asked for, so the source may reuse its buffer. */
+async function feed(input: Writable, chunks: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<void> {
+  // A broken pipe only means that ripgrep has seen enough.
+  input.on('error', () => {});
+  for await (const chunk of chunks) if (await new Promise((written) => input.write(chunk, written))) return;
+  input.end();
 }
 
 async function* splitRecords(output: Readable, separator: string): AsyncGenerator<string[]> {

@@ -77,7 +77,9 @@ export function readWhole(file: OpenFile, shown: string): Buffer {
 
 async function examine(file: OpenFile, label: string | undefined): Promise<TextFacts | undefined> {
   const encoding = await detectEncoding(file, label);
-  return encoding && { encoding, lineCounts: [0] };
+  const namedAs = label === undefined && documentKind(file.path);
+  const notes = namedAs ? [`despite its name, this is plain text and not ${namedAs}`] : [];
+  return encoding && { encoding, lineCounts: [0], notes };
 }
 
 async function extract(kind: DocumentKind, file: OpenFile, shown: string, job: Job): Promise<TextFacts> {
@@ -85,6 +87,6 @@ async function extract(kind: DocumentKind, file: OpenFile, shown: string, job: J
   const { extractText } = await import('../documents/index.js');
   const { text, notes } = await extractText(kind, readWhole(file, shown), shown, job.signal);
   const origin =
-    kind === 'zip' ? 'listing of a zip archive' : `text extracted from a ${kind} document; it cannot be edited`;
+    kind === 'zip' ? 'listing of a zip archive' : `text extracted from this ${kind} document; it cannot be edited`;
   return { encoding: PLAIN, lineCounts: [0], extracted: Buffer.from(text), notes: [origin, ...notes] };
 }

@@ -51,11 +51,12 @@ export class TextFile {
     return [...(isDefault ? [] : [`encoding: ${describeEncoding(this.encoding)}`]), ...(this.facts.notes ?? [])];
   }
 
-  /** Blocks of at most `size` bytes. Each ends a line or, inside a longer line, a character. */
+  /** Blocks of at most `size` bytes. Each ends a line or, inside a longer line, a character, and is good until the next. */
   *blocks(from: number, size: number): Generator<Block> {
     const { codec } = this.encoding;
+    const scratch = this.bytes.size - from > size ? Buffer.allocUnsafe(size) : undefined;
     for (let offset = from; offset < this.bytes.size; ) {
-      let bytes = this.bytes.read(offset, size);
+      let bytes = scratch ? this.bytes.readInto(scratch, offset) : this.bytes.read(offset, size);
       if (bytes.length === 0) return;
       const isLast = bytes.length < size || offset + size >= this.bytes.size;
       const lineEnd = isLast ? -1 : lastIndexOfUnit(bytes, this.newline, bytes.length - this.newline.length + 1);

@@ -26,7 +26,7 @@ export interface Candidate {
 
 export interface CandidateBatch {
   readonly files: Candidate[];
-  /** A path just past this batch, unless it is the last. */
+  /** The first path of the following batch, if there is one. */
   readonly next: string | undefined;
 }
 
@@ -61,9 +61,9 @@ export async function* findCandidates(
     for await (const batch of batches(place, scope, skipped, job)) {
       running.push(batch.start(place.path, query, job));
       const finished = running.length > 1 ? running.shift() : undefined;
-      if (finished) yield await finished.candidates();
+      if (finished) yield { files: await finished.candidates(), next: batch.firstPath };
     }
-    for (const batch of running) yield await batch.candidates();
+    for (const batch of running) yield { files: await batch.candidates(), next: undefined };
   } finally {
     for (const batch of running) batch.abandon();
   }
@@ -86,6 +86,7 @@ async function* batches(
     let wanted: number[] = [];
     let isWhole = true;
     for (let index = 0; index < folder.kinds.length; index++) {
+      if (job.dueAt(index)) await job.pause();
       if (folder.kinds[index] !== 'file') continue;
       if (index >= first && wants(folder, index)) wanted.push(index);
       else isWhole = false;
@@ -101,13 +102,12 @@ async function* batches(
     job.report(`searching, ${seen} files so far`);
     await job.pause();
   }
-  batch.isLast = true;
   yield batch;
 }
 
 /** One run of ripgrep over paths that passed policy. It only sifts: what it names is read again through the fence. */
 class Batch {
-  isLast = false;
+  firstPath: string | undefined;
   private readonly shares: Share[] = [];
   private readonly operands: string[] = [];
   private files = 0;
@@ -131,6 +131,7 @@ class Batch {
       !folder.pathAt(index).isWellFormed() ||
       (sizes[i]?.size ?? 0) > (limit ?? 0);
     const unsifted = new Set(indexes.filter(needsFence));
+    this.firstPath ??= folder.relative + folder.nameAt(indexes[0] ?? 0);
     let taken = 0;
     if (isWhole && unsifted.size === 0) {
       this.addOperand(`./${folder.relative}`);
@@ -163,13 +164,13 @@ class Batch {
     return this;
   }
 
-  async candidates(): Promise<CandidateBatch> {
+  async candidates(): Promise<Candidate[]> {
     const named = new Map<string, Set<string>>();
     for (const path of (await this.named) ?? []) {
       const [folder, name] = splitPath(path.slice(2));
       named.set(folder, (named.get(folder) ?? new Set()).add(name));
     }
-    const files = this.shares.flatMap(({ folder, indexes, unsifted }) => {
+    return this.shares.flatMap(({ folder, indexes, unsifted }) => {
       const names = named.get(folder.relative);
       if (!names && unsifted.size === 0) return [];
       return indexes
@@ -180,8 +181,6 @@ class Batch {
           open: () => folder.openFile(index),
         }));
     });
-    const last = this.isLast ? undefined : this.shares.at(-1);
-    return { files, next: last && `${last.folder.relative}${last.folder.nameAt(last.indexes.at(-1) ?? 0)}\0` };
   }
 
   abandon(): void {

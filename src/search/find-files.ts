@@ -35,7 +35,7 @@ export async function findFiles(
     { from: fromFolder, exclude: options.exclude, depth: options.recursive === false ? 0 : undefined },
     summary.skipped,
   );
-  const matches = walk.matching(relativeGlob(place, options.pattern));
+  const matches = walk.matching(options.pattern);
   const before = sink.from?.index ?? 0;
   let taking = true;
   let visited = 0;
@@ -46,6 +46,7 @@ export async function findFiles(
       await job.pause();
     }
     for (let index = folder.relative === fromFolder ? folder.seek(fromName) : 0; index < folder.names.length; index++) {
+      if (job.dueAt(index)) await job.pause();
       if (!matches(folder, index)) continue;
       if (before + summary.found === options.max_results) return { ...summary, limited: true };
       taking &&= sink.add(
@@ -57,10 +58,4 @@ export async function findFiles(
     }
   }
   return summary;
-}
-
-/** Models often repeat the folder's absolute path in the glob. */
-function relativeGlob({ workspace: { paths }, path }: Place, pattern: string): string {
-  const prefix = `${paths.withSlashes(path)}/`;
-  return pattern.startsWith(prefix) ? pattern.slice(prefix.length - 1) : pattern;
 }

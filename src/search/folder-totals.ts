@@ -10,7 +10,7 @@ export interface Totals {
   complete: boolean;
 }
 
-/** Totals only decorate a listing, so they get less time than a search. */
+/** Not the search's deadline: totals that it cut short would differ from page to page, and so would their order. */
 const PATIENCE_MS = 5000;
 const STAT_BATCH = 1000;
 
@@ -24,7 +24,7 @@ export class FolderTotals {
     private readonly withSizes: boolean,
     private readonly job: Job,
   ) {
-    this.deadline = Math.min(job.deadline, performance.now() + PATIENCE_MS);
+    this.deadline = performance.now() + PATIENCE_MS;
   }
 
   async of(parent: Folder, index: number): Promise<Totals> {
@@ -42,6 +42,7 @@ export class FolderTotals {
     const totals = { files: 0, bytes: 0, complete: true };
     const files: number[] = [];
     for (let index = 0; index < folder.names.length; index++) {
+      if (this.job.dueAt(index)) await this.job.pause();
       if (!this.walk.admits(folder, index)) continue;
       if (folder.kinds[index] !== 'dir') {
         files.push(index);

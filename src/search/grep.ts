@@ -3,14 +3,14 @@ import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
 import type { Position, Sink } from '../position.js';
 import { lineAtOffset, offsetOfLine, startOfLastLines } from '../read/line-offsets.js';
-import { findCandidates, type Scope } from './candidates.js';
+import { type Candidate, findCandidates, type Scope } from './candidates.js';
 import { checkQuery, countLines, matchingLines, type RawLine, windowOf } from './matches.js';
 import { Query, type QueryOptions } from './query.js';
 import { Skipped } from './skipped.js';
 import type { SearchSummary } from './summary.js';
 import { openGroups, type Subject, type TextGroup } from './text-groups.js';
 
-export interface GrepOptions extends Scope, Omit<QueryOptions, 'multiline'> {
+export interface GrepOptions extends Scope, Omit<QueryOptions, 'multiline' | 'anyForm'> {
   pattern: string;
   mode?: 'lines' | 'files' | 'count' | undefined;
   max_matches?: number | undefined;
@@ -31,7 +31,7 @@ export interface GrepHit {
 
 /** Sends what matches to `sink`, in walk order. A first page counts the rest too. */
 export async function grep(place: Place, options: GrepOptions, sink: Sink<GrepHit>, job: Job): Promise<SearchSummary> {
-  const query = new Query(options.pattern, options);
+  const query = new Query(options.pattern, { ...options, anyForm: true });
   try {
     return await new Search(place, query, options, sink, job).run();
   } catch (error) {
@@ -48,6 +48,8 @@ class Search {
   /** Results on earlier pages, which count against the limit. */
   private readonly earlier: number;
   private taking = true;
+  /** The candidate at which time ran out. */
+  private late: string | undefined;
 
   constructor(
     private readonly place: Place,
@@ -74,22 +76,33 @@ class Search {
     )) {
       for await (const group of openGroups(
         place,
-        files,
+        this.inTime(files),
         { documents: 'searchable', alone: resumed },
         summary.skipped,
         job,
       )) {
         const [{ candidate }] = group.subjects as [Subject];
-        if (searched && job.expired) return this.outOfTime({ path: candidate.relative });
         searched = true;
         if ((this.options.mode ?? 'lines') !== 'lines' || !this.taking) await this.count(group);
         else await this.showLines(group, candidate.relative === resumed ? sink.from : undefined);
         if (summary.limited || summary.resumeAt || (!this.taking && sink.from)) return summary;
       }
-      if (next !== undefined && job.expired) return this.outOfTime({ path: next });
+      const unsearched = this.late ?? (job.expired ? next : undefined);
+      if (unsearched !== undefined) return this.outOfTime({ path: unsearched });
     }
     if (!searched) await checkQuery(this.query, job);
     return summary;
+  }
+
+  /** Always gives the first, so that every call gets further. */
+  private *inTime(candidates: Candidate[]): Generator<Candidate> {
+    for (const candidate of candidates) {
+      if (candidate !== candidates[0] && this.job.expired) {
+        this.late = candidate.relative;
+        return;
+      }
+      yield candidate;
+    }
   }
 
   private get total(): number {
@@ -127,22 +140,25 @@ class Search {
       first.text.expect(from.mark);
       group.from = from.offset ?? (await offsetOfLine(first.text, from.anchor ?? 1, job)) ?? first.text.bytes.size;
     }
-    group.mayStop = true;
+    // Past the anchor's context and that of the line to resume at, so that every call gets further.
+    group.mayStopAfter = 2 * this.context + 1;
     const { found, files } = summary;
-    let recent: RawLine[] = [];
+    const recent: RawLine[] = [];
     let lastMatch: RawLine | undefined;
     reading: for await (const lines of matchingLines(group, this.query, this.context, from?.anchor ?? 1, job)) {
       for (const raw of lines) {
         const isMatch = raw.column !== undefined;
-        const startsFile = raw.subject !== recent[0]?.subject;
-        recent = startsFile ? [raw] : [...recent.slice(recent.length > this.context ? 1 : 0), raw];
+        const isNewFile = raw.subject !== recent[0]?.subject;
+        if (isNewFile) recent.length = 0;
+        recent.push(raw);
+        while ((recent[0] as RawLine).line < raw.line - this.context) recent.shift();
         const isNew = raw.line >= (from?.line ?? 0);
         if (isNew && this.total >= this.limit) {
           summary.limited = isMatch;
           if (isMatch) return;
           if (raw.subject !== lastMatch?.subject || raw.line > lastMatch.line + this.context) continue;
         }
-        if (isNew && !(await this.send(raw, startsFile && !from ? undefined : recent[0]))) break reading;
+        if (isNew && !(await this.send(raw, recent[0] ?? raw, isNewFile && from?.line === undefined))) break reading;
         if (isNew && isMatch) summary.found++;
         if (isMatch && raw.subject !== lastMatch?.subject) summary.files++;
         if (isMatch) lastMatch = raw;
@@ -150,7 +166,8 @@ class Search {
     }
     if (this.taking && group.stoppedAt !== undefined) {
       const offset = await startOfLastLines(first.text, this.context, group.stoppedAt, job);
-      const line = Math.max((recent.at(-1)?.line ?? 0) + 1, from?.line ?? 0);
+      const last = recent.at(-1);
+      const line = last ? Math.max(last.line + 1, from?.line ?? 0) : from?.line;
       this.outOfTime({
         path: first.candidate.relative,
         mark: first.text.mark,
@@ -165,9 +182,15 @@ class Search {
     }
   }
 
-  private async send(raw: RawLine, anchor: RawLine | undefined): Promise<boolean> {
+  /** A position has no `line` while nothing of its file has been shown. */
+  private async send(raw: RawLine, anchor: RawLine, startsFile: boolean): Promise<boolean> {
     const { candidate, text } = raw.subject;
-    const within = anchor && { mark: text.mark, line: raw.line, anchor: anchor.line, offset: anchor.offset };
+    const within = {
+      mark: text.mark,
+      line: startsFile ? undefined : raw.line,
+      anchor: anchor.line,
+      offset: anchor.offset,
+    };
     const hit = {
       path: candidate.path,
       line: raw.line,

@@ -2,6 +2,7 @@ import { staleCursor } from '../errors.js';
 import type { Kind } from '../fence/entry.js';
 import { Folder } from '../fence/folder.js';
 import type { Place } from '../fence/place.js';
+import type { CacheSlot } from '../fence/stamp-cache.js';
 import type { Job } from '../job.js';
 import { type Position, type Sink, splitPath } from '../position.js';
 import { FolderTotals, statEntries, type Totals } from './folder-totals.js';
@@ -26,6 +27,12 @@ export interface ListedEntry {
   /** For a folder, in a recursive or detailed listing. */
   holds?: Totals;
 }
+
+/** The order that a first page found, so that later pages need not examine every entry again. */
+const ORDERS: CacheSlot<{ call: string; names: readonly string[]; order: number[] }> = {
+  capacity: 32 << 20,
+  weigh: ({ names }) => 72 * names.length,
+};
 
 /** Sends a folder's entries to `sink` a level at a time, so that a listing cut anywhere is still an overview. */
 export async function listDirectory(
@@ -65,7 +72,7 @@ class Lister {
   constructor(
     private readonly walk: Walk,
     private readonly options: ListOptions,
-    isTree: boolean,
+    private readonly isTree: boolean,
     private readonly sink: Sink<ListedEntry>,
     private readonly job: Job,
   ) {
@@ -75,37 +82,53 @@ class Lister {
   }
 
   /** False once the sink is full. */
-  send(folder: Folder): Promise<boolean> {
+  async send(folder: Folder): Promise<boolean> {
     const [fromFolder, fromName] = splitPath(this.sink.from?.path);
     const resumes = folder.relative === fromFolder && fromName !== '';
     const { sort = 'name' } = this.options;
-    if (sort === 'name') return this.sendByName(folder, resumes ? folder.seek(fromName) : 0);
-    return this.sendSorted(folder, sort, resumes ? this.sink.from : undefined);
+    if (sort === 'name') return this.sendFrom(folder, undefined, resumes ? folder.seek(fromName) : 0);
+    const first = resumes ? (this.sink.from?.index ?? 0) : 0;
+    const leadsOn = (order: number[]): boolean => folder.nameAt(order[first] ?? -1) === fromName;
+    const cache = folder.workspace.cache(ORDERS);
+    const known = resumes ? cache.get(folder.path) : undefined;
+    const call = JSON.stringify([sort, this.options.include_ignored, this.isTree]);
+    if (known?.call === call && known.names === folder.names && leadsOn(known.order))
+      return this.sendFrom(folder, known.order, first);
+    const order = await this.sorted(folder, sort);
+    if (resumes && !leadsOn(order)) throw staleCursor('The order of the listing');
+    if (await this.sendFrom(folder, order, first)) return true;
+    const entry = folder.workspace.disk.stat(folder.path);
+    if (entry) cache.set(folder.path, entry, { call, names: folder.names, order });
+    return false;
   }
 
-  private async sendByName(folder: Folder, first: number): Promise<boolean> {
-    for (let index = first; index < folder.names.length; index++) {
+  /** With no `order`, entries go by name. */
+  private async sendFrom(folder: Folder, order: number[] | undefined, first: number): Promise<boolean> {
+    for (let rank = first; rank < (order ?? folder.names).length; rank++) {
+      if (this.job.dueAt(rank)) await this.job.pause();
+      const index = order?.[rank] ?? rank;
       if (!this.walk.admits(folder, index)) continue;
       const kind = folder.kinds[index] ?? 'special';
       const isBare = !this.needsStat && !(kind === 'dir' && this.totals);
       const entry = isBare
         ? { path: folder.relative + folder.nameAt(index), kind }
         : (await this.describe(folder, [index]))[0];
-      if (entry && !this.add(entry, { path: entry.path })) return false;
+      if (entry && !this.add(entry, { path: entry.path, index: order && rank })) return false;
     }
     return true;
   }
 
-  private async sendSorted(folder: Folder, sort: 'size' | 'modified', from: Position | undefined): Promise<boolean> {
-    const entries = await this.describe(
-      folder,
-      [...folder.names.keys()].filter((index) => this.walk.admits(folder, index)),
-    );
-    const key = (entry: ListedEntry): number => (sort === 'size' ? entry.size : entry.modifiedMs) ?? 0;
-    entries.sort((a, b) => key(b) - key(a));
-    const first = from?.index ?? 0;
-    if (from && entries[first]?.path !== from.path) throw staleCursor('The order of the listing');
-    return entries.slice(first).every((entry, index) => this.add(entry, { path: entry.path, index: first + index }));
+  private async sorted(folder: Folder, sort: 'size' | 'modified'): Promise<number[]> {
+    const indexes: number[] = [];
+    for (let index = 0; index < folder.names.length; index++) {
+      if (this.job.dueAt(index)) await this.job.pause();
+      if (this.walk.admits(folder, index)) indexes.push(index);
+    }
+    const entries = await this.describe(folder, indexes);
+    return entries
+      .map((entry, i) => ({ index: indexes[i] ?? 0, key: (sort === 'size' ? entry.size : entry.modifiedMs) ?? 0 }))
+      .sort((a, b) => b.key - a.key)
+      .map(({ index }) => index);
   }
 
   private add(entry: ListedEntry, at: Position): boolean {

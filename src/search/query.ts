@@ -7,6 +7,8 @@ export interface QueryOptions {
   whole_word?: boolean | undefined;
   /** Lets a line feed in the pattern match either line ending. */
   multiline?: boolean | undefined;
+  /** Lets an accented letter match whether it is stored composed or decomposed. */
+  anyForm?: boolean | undefined;
 }
 
 const MAX_PATTERN_CHARS = 12_000;
@@ -15,6 +17,27 @@ const MAX_PATTERN_CHARS = 12_000;
 const NOT_UTF8_TEXT = String.raw`(?-i:\x00[\x00 ,0aeoAE]\x00)`;
 /** A byte sequence that UTF-8 cannot have. */
 const LEGACY_TEXT = String.raw`(?-iu:(?:^|[\x00-\x7f])[\x80-\xbf]|(?:[\xc0-\xff]|[\xe0-\xff][\x80-\xbf])(?:$|[^\x80-\xbf]))`;
+
+/** One character of a legacy encoding that is not ASCII. */
+const LEGACY_CHARACTER = String.raw`(?-iu:[\x80-\xff][\x30-\xff]{0,3})`;
+/** An escape, a class, a dot or a flag group. A bare `[` starts a nested class. */
+const TOKEN = /\\b\{[a-z-]+\}|\\.|\[\^?\]?(?:\\.|\[:\^?\w+:\]|[^\]\\[])*\]|[.[]|\(\?[a-zA-Z-]+[:)]/gs;
+/** Tokens that `widen` cannot see through. */
+const OPAQUE = /\\[pPuUx]|^\[$|^\(.*[ux]/;
+
+/** Lets a token match the bytes of legacy text wherever it would match their characters. */
+function widen(token: string): string {
+  if (/^\\[bB<>]/.test(token)) return '(?:)';
+  return /^\.|^\[.*\^|\\[wWsSdD]/s.test(token) ? `(?:${token}|${LEGACY_CHARACTER})` : token;
+}
+
+function inAnyForm(source: string): string {
+  if (isAscii(source) || source.match(TOKEN)?.includes('[')) return source;
+  return source.replace(new RegExp(String.raw`${TOKEN.source}|(\p{L}\p{M}*)`, 'gsu'), (token, letter?: string) => {
+    const forms = new Set(letter ? [letter, letter.normalize('NFC'), letter.normalize('NFD')] : []);
+    return forms.size > 1 ? `(?:${[...forms].join('|')})` : token;
+  });
+}
 
 /** A pattern, as ripgrep's arguments. The pattern is always the value of a flag, so it cannot pass for one. */
 export class Query {
@@ -37,10 +60,11 @@ export class Query {
         'Search for a part of it.',
       );
     }
-    const source = (options.literal ? pattern.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&') : pattern).replaceAll(
+    const escaped = (options.literal ? pattern.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&') : pattern).replaceAll(
       '\0',
       '\\x00',
     );
+    const source = options.anyForm ? inAnyForm(escaped) : escaped;
     const isLineFeed = (token: string): boolean => token === '\\n' || token === '\n' || token === '\r\n';
     this.expression = options.multiline
       ? source.replace(/\r?\n|\\.|\[(?:\\.|[^\]\\[])*\]/gs, (token) => (isLineFeed(token) ? '(?:\\r?\\n)' : token))
@@ -63,10 +87,11 @@ export class Query {
   /** Matches at least every file that `exact` would match once decoded, whatever its encoding. */
   get loose(): string[] {
     const { expression } = this;
-    const needsDecoding = !isAscii(expression) || (!this.options.literal && /\\[pPuUx]|\(\?[a-z]*u/.test(expression));
-    const hasWildcard = !this.options.literal && /\.|\[\^|\\[WSDbB]/.test(expression.replace(/\\[^a-zA-Z]/g, ''));
-    const extra = needsDecoding ? [LEGACY_TEXT] : hasWildcard ? [`(?-u:${expression})`] : [];
-    return [...this.flags, ...[expression, NOT_UTF8_TEXT, ...extra].map((pattern) => `--regexp=${pattern}`)];
+    const needsDecoding = !isAscii(expression) || (expression.match(TOKEN) ?? []).some((token) => OPAQUE.test(token));
+    const patterns = needsDecoding ? [expression, LEGACY_TEXT] : [expression.replace(TOKEN, widen)];
+    // In UTF-16 of either byte order, a zero stands between two ASCII characters.
+    const wide = /^[\w -]{2,3}(?![?*{])/.exec(expression)?.[0].split('').join('\\x00') ?? [];
+    return [...this.flags, ...patterns.concat(NOT_UTF8_TEXT, wide).map((pattern) => `--regexp=${pattern}`)];
   }
 
   private get bounded(): string {

@@ -4,6 +4,7 @@ import { type RipgrepInput, ripgrepName } from '../fence/ripgrep.js';
 import type { Job } from '../job.js';
 import { notText, type TextOptions, textOf } from '../read/open-text.js';
 import type { TextFile } from '../read/text-file.js';
+import { countUnits } from '../text/lines.js';
 import type { Candidate } from './candidates.js';
 import type { Skipped } from './skipped.js';
 
@@ -13,7 +14,7 @@ export interface Subject {
 }
 
 const MAX_GROUP_FILES = process.platform === 'win32' ? 24 : 400;
-const STREAM_BLOCK_BYTES = 256 << 10;
+const STREAM_BLOCK_BYTES = 64 << 10;
 /** A larger file is streamed, so that a search of it can stop at its deadline and go on later. */
 const MAX_DIRECT_BYTES = 1 << 30;
 
@@ -22,8 +23,8 @@ export class TextGroup {
   readonly subjects: Subject[] = [];
   /** Where a streamed text starts. */
   from: number | undefined;
-  /** Lets a stream stop at the deadline. */
-  mayStop = false;
+  /** Lets a stream stop at the deadline, once it has given this many lines. */
+  mayStopAfter: number | undefined;
   /** Where it stopped, if it did. */
   stoppedAt: number | undefined;
   private byName: Map<string, Subject> | undefined;
@@ -46,10 +47,12 @@ export class TextGroup {
   }
 
   private async *stream(text: TextFile, job: Job): AsyncGenerator<Buffer> {
+    let linesDue = this.mayStopAfter;
     for (const { offset, bytes, endsLine } of text.blocks(this.from ?? text.start, STREAM_BLOCK_BYTES)) {
       yield text.toUtf8(bytes);
       const end = offset + bytes.length;
-      if (this.mayStop && endsLine && job.expired && end < text.bytes.size) {
+      if (linesDue) linesDue = Math.max(0, linesDue - countUnits(bytes, text.newline));
+      if (linesDue === 0 && endsLine && job.expired && end < text.bytes.size) {
         this.stoppedAt = end;
         return;
       }
@@ -67,7 +70,7 @@ function isDirect(text: TextFile): boolean {
 /** Opens candidates through the fence, a group at a time, and closes each group when the next is asked for. */
 export async function* openGroups(
   place: Place,
-  candidates: readonly Candidate[],
+  candidates: Iterable<Candidate>,
   options: TextOptions & { alone?: string | undefined },
   skipped: Skipped,
   job: Job,

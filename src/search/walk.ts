@@ -1,7 +1,10 @@
-import { type Folder, Verdict } from '../fence/folder.js';
+import { basename } from 'node:path';
+import { Folder, Verdict } from '../fence/folder.js';
+import type { Place } from '../fence/place.js';
+import type { Job } from '../job.js';
 import { anyEntryMatcher, type EntryMatcher, entryMatcher } from '../text/glob.js';
 import { compareWalkOrder } from '../text/names.js';
-import type { Skipped } from './skipped.js';
+import { Skipped } from './skipped.js';
 
 export interface WalkOptions {
   /** Folders before this one, in walk order, are passed over. */
@@ -21,9 +24,9 @@ export class Walk {
     readonly skipped: Skipped,
   ) {
     // "build/**" excludes the folder itself, as people mean it.
-    const patterns = (options.exclude ?? []).flatMap((glob) =>
-      /.\/\*\*$/.test(glob) ? [glob, `/${glob.slice(0, -2)}`] : glob,
-    );
+    const patterns = (options.exclude ?? [])
+      .map((glob) => this.relativeGlob(glob))
+      .flatMap((glob) => (/.\/\*\*$/.test(glob) ? [glob, `/${glob.slice(0, -2)}`] : glob));
     this.excludes = anyEntryMatcher(patterns);
   }
 
@@ -60,7 +63,8 @@ export class Walk {
 
   /** Like `admits`, for entries that must also match a glob. Those that miss only by letter case are noted. */
   matching(glob: string): (folder: Folder, index: number) => boolean {
-    const [exactly, inAnyCase] = [entryMatcher(glob), entryMatcher(glob, true)];
+    const relative = this.relativeGlob(glob);
+    const [exactly, inAnyCase] = [entryMatcher(relative), entryMatcher(relative, true)];
     return (folder, index) => {
       const name = folder.nameAt(index);
       const isDirectory = folder.kinds[index] === 'dir';
@@ -78,5 +82,22 @@ export class Walk {
       this.skipped.failed(parent.workspace.display(parent.pathAt(index)), error);
       return undefined;
     }
+  }
+
+  /** Models often repeat the folder's absolute path in a glob. */
+  private relativeGlob(glob: string): string {
+    const prefix = `${this.start.workspace.paths.withSlashes(this.start.path)}/`;
+    return glob.startsWith(prefix) ? glob.slice(prefix.length - 1) : glob;
+  }
+}
+
+/** Every path that a position at or below `place` can hold, a folder at a time. */
+export async function* positionPaths(place: Place, job: Job): AsyncGenerator<string[]> {
+  if (place.existing().kind !== 'dir') return yield [basename(place.path)];
+  const walk = new Walk(Folder.open(place, { includeIgnored: true }), {}, new Skipped());
+  for (const folder of walk.folders()) {
+    const names = folder.names.filter((_, index) => walk.admits(folder, index));
+    yield ['', ...names].map((name) => folder.relative + name);
+    if (job.due) await job.pause();
   }
 }

@@ -60,7 +60,7 @@ export async function codecFor(label: string): Promise<Codec> {
   return { name, unit: iconv.encode('a', name).length, decode, encode };
 }
 
-/** The longest start of `bytes` that ends on a whole character, given that it starts on one. */
+/** Nearly all of `bytes`, ending on a whole character, given that it starts on one. */
 export function wholeCharacters(codec: Codec, bytes: Buffer): Buffer {
   const aligned = bytes.length - (bytes.length % codec.unit);
   if (codec === UTF8) {
@@ -68,8 +68,11 @@ export function wholeCharacters(codec: Codec, bytes: Buffer): Buffer {
     while (lead > 0 && lead > aligned - 4 && ((bytes[lead] ?? 0) & 0xc0) === 0x80) lead--;
     return lead > 0 && (bytes[lead] ?? 0) >= 0xc0 ? bytes.subarray(0, lead) : bytes;
   }
-  for (let end = aligned; end > 0 && end > aligned - 4; end -= codec.unit) {
-    if (!/[\ufffd\ud800-\udbff]$/.test(codec.decode(bytes.subarray(0, end)).slice(-1))) return bytes.subarray(0, end);
+  // A cut is clean if what comes before it reads the same with the next character's bytes in sight.
+  const text = codec.decode(bytes);
+  for (let end = aligned - 4; end > 0 && end > aligned - 8; end -= codec.unit) {
+    const start = codec.decode(bytes.subarray(0, end));
+    if (text.startsWith(start) && !/[\ud800-\udbff]/.test(start.slice(-1))) return bytes.subarray(0, end);
   }
   return bytes.subarray(0, aligned);
 }

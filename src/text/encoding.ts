@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { type Codec, codecFor, UTF8 } from './codec.js';
+import { countUnits, indexOfUnit } from './lines.js';
 
 /** Random access to a file, or to bytes in memory. */
 export interface Bytes {
@@ -23,6 +24,9 @@ export const PLAIN: Encoding = { codec: UTF8, bom: Buffer.alloc(0), lineEnd: '\n
 const HEAD_BYTES = 8192;
 const WHOLE_FILE_BYTES = 4 << 20;
 const WINDOW_BYTES = 64 << 10;
+const EVIDENCE_BYTES = 16 << 10;
+/** The share of zero bytes that a crash or a fixed-width export may leave in what is still text. */
+const MAX_STRAY_ZEROS = 0.02;
 const BOMS = Object.entries({
   'utf-8': 'efbbbf',
   'utf-32le': 'fffe0000',
@@ -33,8 +37,8 @@ const BOMS = Object.entries({
 const WIDE = ['utf-16-le', 'utf-16-be'];
 const LEGACY =
   'cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 koi8-r iso-8859-2 cp932 euc-jp gb18030 big5 cp949';
-/** Below this the detector is guessing, and the commonest legacy encoding is the better bet. */
-const MIN_CONFIDENCE = 0.02;
+/** With less of a lead over the commonest legacy encoding, the detector is guessing. */
+const MIN_LEAD = 0.02;
 
 export function inMemory(buffer: Buffer): Bytes {
   const read = (offset: number, length: number): Buffer => buffer.subarray(offset, offset + length);
@@ -55,8 +59,8 @@ export async function detectEncoding(bytes: Bytes, label?: string): Promise<Enco
   const codec = named ?? markedCodec ?? (await guessCodec(bytes, head));
   if (!codec) return undefined;
   const bom = marked && markedCodec?.name === codec.name ? marked.bom : PLAIN.bom;
-  const onlyReturns =
-    head.includes(13) && !bytes.read(0, WINDOW_BYTES).includes(10) && codec.decode(head).includes('\r');
+  const holds = (window: Buffer, char: string): boolean => indexOfUnit(window, codec.encode(char), 0) >= 0;
+  const onlyReturns = head.includes(13) && holds(head, '\r') && !holds(bytes.read(0, WINDOW_BYTES), '\n');
   return { codec, bom, lineEnd: onlyReturns ? '\r' : '\n' };
 }
 
@@ -64,7 +68,9 @@ async function guessCodec(bytes: Bytes, head: Buffer): Promise<Codec | undefined
   if (head.includes(0)) {
     // UTF-16 text never has three zero bytes in a row; nearly every binary format does.
     const [best] = head.includes('\0\0\0') ? [] : await askDetector(head, WIDE);
-    return best?.confidence && best.confidence > 0.5 && best.encoding ? codecFor(best.encoding) : undefined;
+    if (best?.encoding && best.confidence > 0.5) return codecFor(best.encoding);
+    const areStray = countUnits(head, Buffer.of(0)) <= MAX_STRAY_ZEROS * head.length;
+    return areStray && sample(bytes).every((window) => isUtf8(window)) ? UTF8 : undefined;
   }
   const windows = sample(bytes);
   if (windows.every((window) => isUtf8(window))) return UTF8;
@@ -73,8 +79,8 @@ async function guessCodec(bytes: Bytes, head: Buffer): Promise<Codec | undefined
   const guesses = await askDetector(evidence, LEGACY.split(' '));
   const [best] = guesses;
   if (!best?.encoding) return undefined;
-  const guessing = best.confidence < MIN_CONFIDENCE && guesses.some((guess) => guess.encoding === 'cp1252');
-  return codecFor(guessing ? 'cp1252' : best.encoding);
+  const western = guesses.find((guess) => guess.encoding === 'cp1252');
+  return codecFor(western && best.confidence - western.confidence < MIN_LEAD ? 'cp1252' : best.encoding);
 }
 
 async function askDetector(
@@ -100,12 +106,15 @@ function sample(bytes: Bytes): Buffer[] {
 
 /** The ASCII lines of a log or of source code would drown out the few that tell the encoding. */
 function linesBeyondAscii(windows: Buffer[]): Buffer {
-  const lines = windows.flatMap((window) => window.toString('latin1').split('\n'));
-  const telling = lines.flatMap((line) => {
-    const first = line.search(/[\x80-\xff]/);
-    return first < 0 ? [] : line.slice(Math.max(0, first - 200)).replaceAll('\x1b', '');
-  });
-  return Buffer.from(`${telling.join('\n').slice(0, WINDOW_BYTES)}\n`, 'latin1');
+  let evidence = '';
+  for (const text of windows.map((window) => window.toString('latin1'))) {
+    for (const { 0: rest, index } of text.matchAll(/[\x80-\xff][^\n]*/g)) {
+      const before = text.slice(Math.max(0, index - 200), index);
+      evidence += `${before.slice(before.lastIndexOf('\n') + 1)}${rest.slice(0, EVIDENCE_BYTES)}\n`;
+      if (evidence.length > EVIDENCE_BYTES) break;
+    }
+  }
+  return Buffer.from(evidence.replaceAll('\x1b', ''), 'latin1');
 }
 
 /** UTF-8 with a few stray bytes, as a truncated log line leaves. No legacy text is mostly valid UTF-8. */

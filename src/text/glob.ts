@@ -4,7 +4,7 @@ import { asTyped } from './names.js';
 
 const MAX_LENGTH = 1024;
 const MAX_GLOBSTARS = 3;
-const MAX_STARS_IN_A_NAME = 4;
+const MAX_INNER_STARS = 3;
 const MAX_BRACE_GROUPS = 6;
 
 export function isGlob(pattern: string): boolean {
@@ -13,20 +13,21 @@ export function isGlob(pattern: string): boolean {
 
 /** Globs compile to backtracking expressions, so their cost is bounded before they run. */
 function checkCost(pattern: string): void {
-  const segments = pattern.split('/');
   // Alternatives are tried in turn, so a brace group costs what its dearest one does.
-  const stars = (text: string): number => text.match(/\*+(?!\**$)/g)?.length ?? 0;
-  const dearest = (group: string): string => group.split(',').reduce((a, b) => (stars(b) > stars(a) ? b : a));
+  const dearest = (group: string): string =>
+    group.split(',').reduce((a, b) => (b.split('*').length > a.split('*').length ? b : a));
+  const path = pattern.replace(/\{([^{}]*)\}/g, (_, group: string) => `${dearest(group)},`);
+  // Each star that does not end a name multiplies the ways to match, also across names.
   const tooCostly =
     pattern.length > MAX_LENGTH ||
-    segments.filter((segment) => segment.includes('**')).length > MAX_GLOBSTARS ||
     pattern.split('{').length - 1 > MAX_BRACE_GROUPS ||
-    segments.some((segment) => stars(segment.replace(/\{[^{}]*\}/g, dearest)) >= MAX_STARS_IN_A_NAME);
+    (path.match(/\*{2,}/g)?.length ?? 0) > MAX_GLOBSTARS ||
+    (path.match(/\*+(?!\*|,?(?:\/|$))/g)?.length ?? 0) > MAX_INNER_STARS;
   if (tooCostly) {
     throw new FileJackError(
       'TOO_LARGE',
       `The glob is too complex. The limits are ${MAX_LENGTH} characters, ${MAX_GLOBSTARS} "**", ` +
-        `${MAX_STARS_IN_A_NAME - 1} "*" before the end of a name and ${MAX_BRACE_GROUPS} brace groups.`,
+        `${MAX_INNER_STARS} "*" that do not end a name and ${MAX_BRACE_GROUPS} brace groups.`,
       'Use a simpler glob, or several calls.',
     );
   }

@@ -1,25 +1,32 @@
 import ignore, { type Ignore } from 'ignore';
 
 const CASE_BLIND = process.platform !== 'linux';
+/** Longer than any real rule, and short enough to compile. */
+const MAX_RULE_CHARS = 2048;
+/** The time to compile an expression grows much faster than its alternatives. */
+const RULES_PER_FILTER = 200;
 
 /** One `.gitignore` file, on top of those in the folders above it. Paths are `/`-separated and absolute. */
 export class IgnoreRules {
   private constructor(
     private readonly base: string,
     private readonly rules: Ignore,
-    private readonly mayMatch: RegExp,
+    private readonly mayMatch: (name: string) => boolean,
     readonly outer: IgnoreRules | undefined,
   ) {}
 
   /** `base` is the file's folder, ending in `/`. */
   static parse(base: string, text: string, outer: IgnoreRules | undefined): IgnoreRules {
-    const lines = text.replace(/^\ufeff/, '').split(/\r?\n/);
+    const lines = text
+      .replace(/^\ufeff/, '')
+      .split(/\r?\n/)
+      .filter((line) => line.length <= MAX_RULE_CHARS);
     return new IgnoreRules(base, emptyRules().add(lines), nameFilter(lines), outer);
   }
 
   /** The nearest file with a verdict decides, as in git. */
   ignores(folder: string, name: string, isDirectory: boolean): boolean {
-    if (this.mayMatch.test(name)) {
+    if (this.mayMatch(name)) {
       const { ignored, unignored } = this.rules.test(folder.slice(this.base.length) + name + (isDirectory ? '/' : ''));
       if (ignored || unignored) return ignored;
     }
@@ -30,7 +37,7 @@ export class IgnoreRules {
   enter(folder: string, name: string): IgnoreRules {
     const outer = this.outer?.enter(folder, name);
     const path = `${folder.slice(this.base.length)}${name}/`;
-    const hidden = this.mayMatch.test(name) && this.rules.ignores(path);
+    const hidden = this.mayMatch(name) && this.rules.ignores(path);
     if (!hidden && outer === this.outer) return this;
     const lifted = `!/${path.replace(/[\\*?[\]]/g, '\\$&')}`;
     return new IgnoreRules(
@@ -47,7 +54,7 @@ function emptyRules(): Ignore {
 }
 
 /** Passes every name that a rule could match, by its literal start and end. Most names fail it, and skip the rules. */
-function nameFilter(lines: string[]): RegExp {
+function nameFilter(lines: string[]): (name: string) => boolean {
   const literal = (text = ''): string =>
     text.replace(/\W/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
   const alternatives = lines
@@ -61,5 +68,8 @@ function nameFilter(lines: string[]): RegExp {
       const needed = /[[\]]/.test(name) ? '' : parts.slice(1, -1).find(Boolean);
       return `${literal(parts[0])}${needed ? `(?=.*${literal(needed)})` : ''}.*${literal(parts.at(-1))}$`;
     });
-  return new RegExp(alternatives.length > 0 ? `^(?:${alternatives.join('|')})` : '(?!)', CASE_BLIND ? 'is' : 's');
+  const filters: RegExp[] = [];
+  while (alternatives.length > 0)
+    filters.push(new RegExp(`^(?:${alternatives.splice(0, RULES_PER_FILTER).join('|')})`, CASE_BLIND ? 'is' : 's'));
+  return (name) => filters.some((filter) => filter.test(name));
 }

@@ -7,6 +7,8 @@ export interface Cursor extends Position {
   skip?: number | undefined;
   /** Tells whether the result that was split is still the same. */
   check?: number | undefined;
+  /** Stands in for a `path` too long for the budget. */
+  pathSum?: number | undefined;
 }
 
 const FIELDS = {
@@ -18,6 +20,7 @@ const FIELDS = {
   index: 'number',
   skip: 'number',
   check: 'number',
+  pathSum: 'number',
 } as const;
 const NAMES = Object.keys(FIELDS) as (keyof typeof FIELDS)[];
 const CHECKSUM_CHARS = 7;

@@ -29,13 +29,14 @@ interface Piece {
 const NOTE_ALLOWANCE = 256;
 const MIN_PART_BYTES = 32;
 const MAX_BLOCK_BYTES = 256 << 10;
+const CHECKED_CHARS = 256 << 10;
 
 /**
  * One reply. Operations add results until it is full; it then cuts between two of them, or inside one that is large,
  * and gives the cursor for the cut. The payloads of successive pages join to the whole answer.
  */
 export class Page implements TextSink {
-  readonly from: Position | undefined;
+  readonly from: Cursor | undefined;
   readonly blockBytes: number;
   /** Stands in for the text payload. */
   media: ContentBlock | undefined;
@@ -63,10 +64,21 @@ export class Page implements TextSink {
     return this.used > this.options.budget;
   }
 
+  /** Restores the path of a cursor that had room only for its checksum. Otherwise `paths` is never read. */
+  async recall(paths: AsyncIterable<string[]> | Iterable<string[]>): Promise<void> {
+    const { from } = this;
+    if (from?.pathSum === undefined) return;
+    for await (const some of paths) {
+      from.path = some.find((path) => crc32(path) === from.pathSum);
+      if (from.path !== undefined) return;
+    }
+    throw staleCursor('The folder');
+  }
+
   add(whole: string, at: Position = {}): boolean {
     if (this.isFull) return false;
     const skip = this.split?.skip ?? 0;
-    if (this.split && this.split.check !== checkOf(whole, skip)) throw staleCursor('The result');
+    if (this.split && this.split.check !== checkOf(whole, skip, at)) throw staleCursor('The result');
     this.split = undefined;
     const text =
       skip === 0 && whole.length <= this.options.budget ? whole : whole.slice(skip, skip + this.options.budget + 1);
@@ -107,7 +119,7 @@ export class Page implements TextSink {
       this.changeId && `change id: ${this.changeId}`,
     ].filter(Boolean);
     const notesFor = (cursor: Cursor | undefined): string =>
-      (cursor ? [...notes, `next cursor: ${encodeCursor(this.options.call(), cursor)}`] : notes).join('\n');
+      (cursor ? [...notes, `next cursor: ${this.encode(cursor)}`] : notes).join('\n');
     let trailer = notesFor(this.next);
     let payload: string;
     if (this.used + Buffer.byteLength(trailer) <= budget) {
@@ -128,6 +140,12 @@ export class Page implements TextSink {
     return trailer === '' ? [first] : [first, { type: 'text', text: trailer.toWellFormed() }];
   }
 
+  private encode(cursor: Cursor): string {
+    const { path = '' } = cursor;
+    const fits = Buffer.byteLength(JSON.stringify(path)) <= this.options.budget / 6;
+    return encodeCursor(this.options.call(), fits ? cursor : { ...cursor, path: undefined, pathSum: crc32(path) });
+  }
+
   private payload(): string {
     const texts = this.pieces.map(({ text }) => text);
     return this.frame ? this.frame(texts) : texts.join('');
@@ -144,13 +162,14 @@ export class Page implements TextSink {
         this.pieces.push(piece);
         return following;
       }
-      const room = this.frame ? 0 : roomBeside({ ...at, skip: whole.length, check: 2 ** 32 }) - this.used;
+      const inside = { ...at, skip: whole.length, check: 2 ** 32 };
+      const room = this.frame ? 0 : Math.min(roomBeside(inside), roomBeside(following ?? inside)) - this.used;
       if (isFirst || (room > this.options.budget / 2 && room < bytes)) {
         // Something always goes out, even if the cursor alone overflows the budget.
         const kept = firstPart(text, Math.max(room, MIN_PART_BYTES));
         const end = skip + kept.length;
         this.pieces.push({ ...piece, text: kept });
-        return end === whole.length ? following : { ...at, skip: end, check: checkOf(whole, end) };
+        return end === whole.length ? following : { ...at, skip: end, check: checkOf(whole, end, at) };
       }
       following = at;
       if (this.used <= roomBeside(at)) break;
@@ -166,6 +185,7 @@ function firstPart(text: string, bytes: number): string {
   return part.length < text.length && lineEnd > part.length / 2 ? part.slice(0, lineEnd) : part;
 }
 
-function checkOf(whole: string, skip: number): number {
-  return crc32(`${whole.length} ${whole.slice(Math.max(0, skip - 1024), skip)}`);
+/** A result with a mark is vouched for by its operation, and may have grown, as the end of a log does. */
+function checkOf(whole: string, skip: number, { mark }: Position): number {
+  return crc32(whole.slice(Math.max(0, skip - CHECKED_CHARS), skip), mark === undefined ? whole.length : 0);
 }

@@ -23,6 +23,7 @@ export function reportSearch(
   page.note(...skipped.notes());
   if (limited) page.note(`there are more than ${limit} allows`);
   else if (total && found > 0 && !page.from) page.note(resumeAt ? `at least ${total}` : total);
+  if (page.isEmpty && page.from && !resumeAt && !limited) page.note('the search has ended and found nothing more');
   if (!page.isEmpty || page.from) return;
   if (resumeAt) page.add(`The search is incomplete: it ran out of time. ${none} so far.\n`);
   else if (skipped.any) page.add(`The search skipped some entries (see the notes). ${none} in the rest.`);

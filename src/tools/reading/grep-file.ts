@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Position } from '../../position.js';
 import { type GrepHit, grep } from '../../search/grep.js';
+import { positionPaths } from '../../search/walk.js';
 import { count, showName } from '../../text/format.js';
 import { reportSearch } from '../search-report.js';
 import { common, defineTool, flag, integer, text } from '../tool.js';
@@ -29,11 +30,13 @@ export const grepFileTool = defineTool({
     const name = (path: string): string => showName(workspace.display(path));
     const add = ({ path, line, text, isContext, count: lines }: GrepHit, at: Position): boolean => {
       if (line === undefined) return page.addLine(lines === undefined ? name(path) : `${name(path)}:${lines}`, at);
-      const startsFile = at.mark === undefined;
+      const startsFile = at.line === undefined;
       if (page.isEmpty && !startsFile) page.note(`the first lines are from ${name(path)}`);
       return page.addLine(`${startsFile ? `${name(path)}\n` : ''}${line}${isContext ? '-' : ':'}${text}`, at);
     };
-    const summary = await grep(locate(args.path), args, { from: page.from, add }, job);
+    const place = locate(args.path);
+    await page.recall(positionPaths(place, job));
+    const summary = await grep(place, args, { from: page.from, add }, job);
     const files = count(summary.files ?? 0, 'file');
     const total = args.mode === 'files' ? files : `${count(summary.found, 'matching line')} in ${files}`;
     reportSearch(page, summary, { none: 'No matches', total, limit: 'max_matches' });

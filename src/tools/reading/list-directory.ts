@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { type ListedEntry, listDirectory } from '../../search/list-directory.js';
+import { positionPaths } from '../../search/walk.js';
 import { count, formatSize, showName } from '../../text/format.js';
 import { reportSearch } from '../search-report.js';
 import { common, defineTool, flag, integer } from '../tool.js';
@@ -32,8 +33,10 @@ export const listDirectoryTool = defineTool({
     cursor: common.cursor,
   },
   async run(args, { locate, page, job }) {
+    const place = locate(args.path);
+    await page.recall(positionPaths(place, job));
     const summary = await listDirectory(
-      locate(args.path),
+      place,
       args,
       { from: page.from, add: (entry, at) => page.addLine(format(entry), at) },
       job,

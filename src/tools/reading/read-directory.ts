@@ -6,7 +6,7 @@ export const readDirectoryTool = defineTool({
   description: 'The names of the files and directories in one directory, as JSON.',
   effect: 'read',
   arguments: { path: common.path, cursor: common.cursor },
-  run({ path }, { locate, page }) {
+  async run({ path }, { locate, page }) {
     const data = readDirectory(locate(path));
     // A piece is one letter for its list, in place of a comma, and then the name as JSON.
     const namesIn = (pieces: string[], list: string): string[] =>
@@ -17,9 +17,9 @@ export const readDirectoryTool = defineTool({
         data: { ...data, files: namesIn(pieces, 'f'), directories: namesIn(pieces, 'd') },
       }),
     );
+    const keys = [...data.directories.map((name) => `d${name}`), ...data.files.map((name) => `f${name}`)];
+    await page.recall([keys]);
     const from = page.from?.path ?? '';
-    const send = (list: string, names: string[]): boolean =>
-      names.every((name) => list + name < from || page.add(list + JSON.stringify(name), { path: list + name }));
-    if (send('d', data.directories)) send('f', data.files);
+    keys.every((key) => key < from || page.add(key[0] + JSON.stringify(key.slice(1)), { path: key }));
   },
 });

@@ -1,4 +1,5 @@
 import { type FoundFile, findFiles } from '../../search/find-files.js';
+import { positionPaths } from '../../search/walk.js';
 import { count, showName } from '../../text/format.js';
 import { reportSearch } from '../search-report.js';
 import { common, defineTool, flag, integer, text } from '../tool.js';
@@ -19,8 +20,10 @@ export const searchFilesTool = defineTool({
   async run(args, { locate, workspace, page, job }) {
     const format = ({ path, isDirectory }: FoundFile): string =>
       showName(workspace.display(path)) + (isDirectory ? '/' : '');
+    const place = locate(args.path);
+    await page.recall(positionPaths(place, job));
     const summary = await findFiles(
-      locate(args.path),
+      place,
       args,
       { from: page.from, add: (file, at) => page.addLine(format(file), at) },
       job,
