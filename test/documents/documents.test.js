@@ -146,7 +146,6 @@ describe('refusals', () => {
       ['lying.docx', docx({ deflated: deflatedSpaces(500), size: 100 }), 'UNSUPPORTED', /damaged/],
       ['bomb.pdf', pdf(deflatedSpaces(3000)), 'TOO_LARGE', /expands/],
       ['bomb.png', png(50_000, 50_000, Buffer.alloc(4)), 'TOO_LARGE', /50000x50000/],
-      ['cut.png', png(9000, 9, Buffer.alloc(4)), 'UNSUPPORTED', /damaged/],
     ];
     const fj = await connect([scratch({ ...Object.fromEntries(cases), 'good.pdf': fixture('invoice.pdf') })]);
     for (const [path, , code, cause] of cases) expectRefusal(await fj.call('read_file', { path }), code, path, cause);
@@ -154,7 +153,18 @@ describe('refusals', () => {
   });
 });
 
+test('text under the name of a document is shown, with a note', async () => {
+  const { text, notes } = await read('report.pdf', '<html>Please sign in</html>');
+  expect([text, notes]).toEqual(['<html>Please sign in</html>', expect.stringContaining('plain text and not pdf')]);
+});
+
 describe('images', () => {
+  test('a damaged image is described, with the cause', async () => {
+    const { text, notes } = await read('cut.png', png(9000, 9, Buffer.alloc(4)));
+    expect(text).toContain('Binary file: image/png');
+    expect(notes).toMatch(/cut\.png.*damaged/);
+  });
+
   test('a small image is passed through', async () => {
     const bytes = png(2, 2, randomBytes(16));
     const { content } = await read('a.png', bytes);
