@@ -66,6 +66,8 @@ const results = await Promise.all([
   }),
   build({
     ...modules,
+    // Escapes would double the size of the encoding tables.
+    charset: 'utf8',
     chunkNames: 'chunks/[name]-[hash]',
     entryPoints: {
       'document-worker': 'src/documents/worker.ts',

@@ -66,6 +66,8 @@ async function checksOf(scenario, url) {
   const results = temporaryFolder();
   const suite = cachedBin('@modelcontextprotocol/conformance', '0.2.0-alpha.12');
   const args = [suite, 'server', '--url', url, '--scenario', scenario, '--output-dir', results];
+  // In the legacy era this one checks nothing unless there is a session.
+  if (scenario === 'server-sse-multiple-streams') args.push('--spec-version', '2026-07-28');
   await once(spawn(node24(), args, { stdio: ['ignore', 'ignore', 'inherit'] }), 'exit');
   return readdirSync(results).flatMap((name) => JSON.parse(readFileSync(join(results, name, 'checks.json'), 'utf8')));
 }
@@ -77,7 +79,7 @@ for (const [scenario, excused] of Object.entries(SCENARIOS)) {
   const checks = await checksOf(scenario, url);
   const passed = checks.filter(({ status }) => status === 'SUCCESS').length;
   const others = checks.filter(({ status }) => status === 'FAILURE' || status === 'WARNING');
-  const isOk = checks.length > 0 && others.every(({ id, status }) => status === 'WARNING' || excused.includes(id));
+  const isOk = passed > 0 && others.every(({ id, status }) => status === 'WARNING' || excused.includes(id));
   console.log(`${isOk ? 'ok  ' : 'FAIL'} ${scenario}: ${passed} passed`);
   for (const { id, status, description, errorMessage = description } of others)
     console.log(`       ${excused.includes(id) ? 'does not apply' : status.toLowerCase()}: ${id}: ${errorMessage}`);
