@@ -1,5 +1,6 @@
 // Builds dist/: the binary, the library, the document worker, and the licences of what they bundle.
-import { chmodSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { deflateRawSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { licencesOf } from './licences.js';
 import { PACKAGE, PROJECT } from './programs.js';
@@ -40,6 +41,18 @@ const lazyLibraries = {
     })),
 };
 
+/** The image library is the largest thing installed, and under half that size when deflated. */
+const deflatedWasm = {
+  name: 'deflated-wasm',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /\.wasm\.inline\.js$/ }, ({ path }) => {
+      const packed = deflateRawSync(readFileSync(path.replace(/\.inline\.js$/, ''))).toString('base64');
+      return {
+        contents: `import { inflateRawSync } from 'node:zlib';\nexport default inflateRawSync(Buffer.from('${packed}', 'base64'));`,
+      };
+    }),
+};
+
 rmSync('dist', { recursive: true, force: true });
 const results = await Promise.all([
   // One CommonJS file starts faster than modules do.
@@ -66,8 +79,9 @@ const results = await Promise.all([
   }),
   build({
     ...modules,
-    // Escapes would double the size of the encoding tables.
+    // Escapes would swell the encoding tables.
     charset: 'utf8',
+    plugins: [deflatedWasm],
     chunkNames: 'chunks/[name]-[hash]',
     entryPoints: {
       'document-worker': 'src/documents/worker.ts',

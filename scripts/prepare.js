@@ -1,0 +1,29 @@
+// npm runs this after "npm ci", before it packs, and in its own clone when it installs from a git URL.
+import { copyFileSync, existsSync, mkdirSync, realpathSync, rmSync, unlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { npm, PACKAGE, PROJECT } from './programs.js';
+
+// The install that runs this script passes on an --include=dev, which would beat any --omit.
+const { npm_config_include: _, ...env } = process.env;
+const installIn = (cwd, flag) =>
+  npm(['ci', flag, '--global=false', '--ignore-scripts', '--no-audit', '--prefix', cwd], { cwd, env });
+
+/**
+ * With -g and a git URL, npm passes -g on to the install that prepares its clone. That one replaces the package's
+ * folder, dependencies and all, with a link to the clone, which npm then deletes. This puts the folder back.
+ */
+function restoreGlobalFolder() {
+  const folder = join(npm(['root', '--global']).trim(), PACKAGE.name);
+  if (!existsSync(folder) || realpathSync(folder) !== realpathSync(PROJECT)) return;
+  unlinkSync(folder);
+  mkdirSync(folder);
+  for (const file of ['package.json', 'package-lock.json']) copyFileSync(join(PROJECT, file), join(folder, file));
+  installIn(folder, '--omit=dev');
+  rmSync(join(folder, 'package-lock.json'));
+}
+
+// A global install brings no development tools.
+if (!existsSync(join(PROJECT, 'node_modules/esbuild'))) installIn(PROJECT, '--include=dev');
+npm(['run', 'build'], { cwd: PROJECT });
+// npm sets this only in its own clone. A link to someone's checkout is meant to stay.
+if (process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global === 'true') restoreGlobalFolder();
