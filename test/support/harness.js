@@ -1,43 +1,22 @@
 import { spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { onTestFinished } from 'vitest';
+import { populate } from './trees.js';
+
+export { populate, snapshot } from './trees.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/filejack.cjs', import.meta.url));
-
-/** Writes `files` (path to text or Buffer; a path that ends in / is a folder) below `dir`. */
-export function populate(dir, files) {
-  for (const [name, content] of Object.entries(files)) {
-    const path = join(dir, name);
-    fs.mkdirSync(name.endsWith('/') ? path : dirname(path), { recursive: true });
-    if (!name.endsWith('/')) fs.writeFileSync(path, content);
-  }
-  return dir;
-}
 
 /** A real folder that is removed when the test ends. */
 export function scratch(files = {}) {
   const dir = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), 'filejack-')));
   onTestFinished(() => fs.rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
   return populate(dir, files);
-}
-
-/** Everything below `dir`: each path with its kind, mode and bytes or link target. */
-export function snapshot(dir, prefix = '', found = {}) {
-  for (const name of fs.readdirSync(dir).sort()) {
-    const path = join(dir, name);
-    const stats = fs.lstatSync(path);
-    const mode = (stats.mode & 0o7777).toString(8);
-    if (stats.isSymbolicLink()) found[prefix + name] = `link ${fs.readlinkSync(path)}`;
-    else if (stats.isFile()) found[prefix + name] = `file ${mode} ${fs.readFileSync(path, 'latin1')}`;
-    else found[prefix + name] = `${stats.isDirectory() ? 'dir' : 'special'} ${mode}`;
-    if (stats.isDirectory()) snapshot(path, `${prefix}${name}/`, found);
-  }
-  return found;
 }
 
 /** A clean environment with a state folder of its own, unless `env` names one. */

@@ -1,0 +1,117 @@
+// Each stated limit must refuse quickly, in bounded memory, and leave the server working.
+import assert from 'node:assert/strict';
+import { setTimeout } from 'node:timers/promises';
+import { HttpClient } from '../bench/clients.js';
+import { timed } from '../bench/figures.js';
+import { deflatedSpaces, office, pdf } from '../test/documents/builders.js';
+import { populate } from '../test/support/trees.js';
+import { inSandbox, outcomeOf, tryTool } from './support.js';
+
+const MiB = 1 << 20;
+const tool = (name, args) => async (server) => (await tryTool(server, name, args)).code;
+const firstFailure = (codes) => codes.find((code) => code !== 'OK');
+
+/** A case is what it sends, the code that must come back, and its caps in seconds and MB. */
+const CASES = {
+  'a 200 MiB message': [
+    tool('write_file', { path: 'a', content: { toJSON: () => 'x'.repeat(200 * MiB) } }),
+    -32_600,
+    5,
+    250,
+  ],
+  'JSON nested a million deep': [
+    async (server) => {
+      const answer = server.answerTo('deep');
+      server.child.stdin.write(
+        `{"jsonrpc":"2.0","id":"deep","method":"tools/call","params":{"name":"read_files","arguments":{"paths":${'['.repeat(1e6)}${']'.repeat(1e6)}}}}\n`,
+      );
+      return (await outcomeOf(answer, 'deep JSON')).code;
+    },
+    'INVALID_PARAMS',
+    2,
+    250,
+  ],
+  'a path 100,000 deep': [tool('write_file', { path: 'a/'.repeat(100_000), content: '' }), 'TOO_LARGE', 0.5, 100],
+  'a glob with many stars': [
+    tool('search_files', { path: '.', pattern: `${'*a'.repeat(30)}b` }),
+    'TOO_LARGE',
+    0.5,
+    100,
+  ],
+  'a glob with many braces': [
+    tool('search_files', { path: '.', pattern: `${'{a,a}'.repeat(50)}b` }),
+    'TOO_LARGE',
+    0.5,
+    100,
+  ],
+  'a regex that is huge when compiled': [
+    tool('grep_file', { path: '.', pattern: '((\\w{100}){100}){100}' }),
+    'TOO_LARGE',
+    2,
+    100,
+  ],
+  'a regex that would backtrack': [tool('grep_file', { path: 'a'.repeat(200), pattern: '(a+)+b' }), 'OK', 1, 100],
+  'a docx that expands to 2 GiB': [tool('read_file', { path: 'bomb.docx' }), 'TOO_LARGE', 5, 300],
+  'a PDF that expands to 3 GiB': [tool('read_file', { path: 'bomb.pdf' }), 'TOO_LARGE', 15, 1500],
+  '5,000 searches at once': [
+    async (server) =>
+      firstFailure(
+        await Promise.all(
+          Array.from({ length: 5000 }, () => tool('grep_file', { path: 'page.txt', pattern: 'a.b' })(server)),
+        ),
+      ),
+    'BUSY',
+    20,
+    200,
+  ],
+  'a client that sends 200,000 reads and takes no reply': [
+    async (server) => {
+      server.child.stdout.pause();
+      for (let call = 0; call < 200_000; call++) server.attempt('read_file', { path: 'page.txt' });
+      await setTimeout(3000);
+      return server.child.stdin.writableLength > 0 ? 'held back' : 'all taken';
+    },
+    'held back',
+    6,
+    150,
+  ],
+};
+
+async function rateOverHttp(root, stateDir) {
+  const client = await HttpClient.start([root, '--rate-limit=50'], { FILEJACK_STATE_DIR: stateDir });
+  try {
+    const responses = await Promise.all(
+      Array.from({ length: 300 }, () => client.attempt('file_exists', { path: '.' })),
+    );
+    const refused = responses.filter(({ error }) => error?.data.code === 'BUSY').length;
+    assert.ok(refused >= 100, `only ${refused} were refused`);
+    await setTimeout(1100);
+    assert.equal(await client.text('file_exists', { path: '.' }), 'true');
+    return `${refused} refused, ${client.memory('VmHWM').toFixed(0)} MB`;
+  } finally {
+    await client.close();
+  }
+}
+
+export function limits() {
+  return inSandbox(async ({ root, stateDir, serve }) => {
+    const bomb = { deflated: deflatedSpaces(2048), size: 2048 * MiB };
+    populate(root, {
+      ['a'.repeat(200)]: 'a'.repeat(MiB),
+      'page.txt': 'text\n'.repeat(6000),
+      'bomb.docx': office('word/document.xml', bomb),
+      'bomb.pdf': pdf(deflatedSpaces(3072)),
+    });
+    const results = {};
+    for (const [name, [send, expected, maxSeconds, maxMb]] of Object.entries(CASES)) {
+      const server = await serve();
+      const [ms, code] = await timed(() => send(server));
+      const mb = server.memory('VmHWM');
+      results[name] = `${code} in ${ms.toFixed(0)} ms, ${mb.toFixed(0)} MB`;
+      assert.ok(code === expected && ms < maxSeconds * 1000 && mb < maxMb, `${name}: ${results[name]}`);
+      if (server.child.stdout.isPaused()) server.child.kill('SIGKILL');
+      else assert.equal(await server.text('file_exists', { path: '.' }), 'true');
+    }
+    return { ...results, '300 requests at a rate limit of 50': await rateOverHttp(root, stateDir) };
+  });
+}
