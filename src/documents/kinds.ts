@@ -14,11 +14,6 @@ const KIND_BY_EXTENSION = new Map(
   EXTENSIONS.flatMap(([kind, extensions]) => extensions.map((extension) => [extension, kind] as const)),
 );
 
-/** Lower case, without the dot. */
-export const SEARCHABLE_EXTENSIONS: readonly string[] = EXTENSIONS.flatMap(([kind, extensions]) =>
-  kind === 'zip' ? [] : extensions,
-);
-
 /** PDF readers accept junk before the header, within this many bytes. */
 const PDF_HEADER_WINDOW = 1024;
 const ZIP_SIGNATURES = ['PK\x03\x04', 'PK\x05\x06', 'PK\x07\x08'];
