@@ -4,11 +4,12 @@ import { median, printTable, round, timed } from './figures.js';
 import { jobsFor } from './jobs.js';
 
 const PEERS = ['reference', 'j0hanz'];
+const TURNS = 30;
 const START_ROUNDS = 15;
 /** A contender that takes longer than this for one call is timed only once. */
 const SLOW_MS = 3000;
 
-/** Rounds are interleaved, so that a change in the machine's speed falls on every contender alike. */
+/** Contenders take short turns, so that a change in the machine's speed falls on every contender alike. */
 async function measure(job, launches, servers) {
   const expected = await job.expected();
   const entries = Object.keys(launches)
@@ -17,8 +18,13 @@ async function measure(job, launches, servers) {
   if (job.limit)
     entries.push({ name: 'limit', label: job.limit[0], run: job.limit[1], answerOf: job.limit[2], times: [] });
   const warmUp = job.fresh ? 0 : Math.ceil(job.rounds / 5);
-  for (let round = -warmUp; round < job.rounds; round++) {
-    for (const entry of entries.filter(({ isOut }) => !isOut)) {
+  const turn = Math.ceil(job.rounds / TURNS);
+  const rounds = Array.from({ length: warmUp + job.rounds }, (_, index) => index - warmUp);
+  for (let first = 0; first < rounds.length; first += turn) {
+    for (const [entry, round] of entries.flatMap((each) =>
+      rounds.slice(first, first + turn).map((one) => [each, one]),
+    )) {
+      if (entry.isOut) continue;
       const server =
         job.fresh && launches[entry.name] ? await StdioClient.start(...launches[entry.name]) : servers[entry.name];
       const before = server?.received;

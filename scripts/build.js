@@ -2,6 +2,7 @@
 import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { deflateRawSync } from 'node:zlib';
 import { build } from 'esbuild';
+import { writeCodeCache } from './code-cache.js';
 import { licencesOf } from './licences.js';
 import { PACKAGE, PROJECT } from './programs.js';
 
@@ -58,16 +59,22 @@ const results = await Promise.all([
   // One CommonJS file starts faster than modules do.
   build({
     ...shared,
-    entryPoints: { filejack: 'src/cli/main.ts' },
+    entryPoints: { main: 'src/cli/main.ts' },
     format: 'cjs',
     outExtension: { '.js': '.cjs' },
     external: ['@vscode/ripgrep'],
     plugins: [lazyLibraries],
     alias: { '@modelcontextprotocol/server/_shims': './scripts/sdk-shims.js' },
     define: { ...shared.define, 'import.meta.url': '__moduleUrl' },
-    banner: {
-      js: "#!/usr/bin/env node\n'use strict';const __moduleUrl=require('node:url').pathToFileURL(__filename);",
-    },
+    banner: { js: "'use strict';const __moduleUrl=require('node:url').pathToFileURL(__filename);" },
+  }),
+  build({
+    ...shared,
+    entryPoints: { filejack: 'src/launcher.ts' },
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+    minify: false,
+    banner: { js: '#!/usr/bin/env node' },
   }),
   // The library leaves the SDK out, so that a host and FileJack use one copy of it.
   build({
@@ -89,5 +96,8 @@ const results = await Promise.all([
     },
   }),
 ]);
+// A script that is restored from a code cache cannot import, so the launcher does that for it.
+writeFileSync('dist/main.cjs', readFileSync('dist/main.cjs', 'utf8').replaceAll(/\bimport\("/g, '__import("'));
 chmodSync('dist/filejack.cjs', 0o755);
+writeCodeCache();
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licencesOf(results.map(({ metafile }) => metafile)));

@@ -3,8 +3,11 @@ import { FileJackError } from './errors.js';
 
 const SLICE_MS = 4;
 
+/** The part of an `AbortSignal` that work needs. */
+export type Signal = Pick<AbortSignal, 'aborted'> & EventTarget;
+
 export interface JobOptions {
-  signal?: AbortSignal | undefined;
+  signal?: Signal | undefined;
   /** Told what long work is doing. It may be called often. */
   onProgress?: ((status: string) => void) | undefined;
   /** After this long, a search returns what it has and where to go on. */
@@ -13,7 +16,7 @@ export interface JobOptions {
 
 /** One call's share of the event loop. Work runs in short synchronous slices: `if (job.due) await job.pause()`. */
 export class Job {
-  readonly signal: AbortSignal | undefined;
+  readonly signal: Signal | undefined;
   readonly deadline: number;
   private sliceEnd: number;
 

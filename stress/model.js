@@ -131,7 +131,8 @@ export function model({ trees, stepsPerTree, seed }) {
         const { code, text } = await tryTool(server, name, args);
         const about = `${name} ${JSON.stringify(args)} gave ${text} on ${JSON.stringify(was)}`;
         // When both ends are wrong, either may be the one that is reported.
-        const mayDiffer = expected.code === 'failed' || (expected.code !== 'OK' && args.from && !kindAt(join(twin, args.from)));
+        const mayDiffer =
+          expected.code === 'failed' || (expected.code !== 'OK' && args.from && !kindAt(join(twin, args.from)));
         if (mayDiffer) assert.notEqual(code, 'OK', about);
         else assert.equal(code, expected.code, about);
         if (expected.text !== undefined) assert.equal(text, expected.text, about);

@@ -1,5 +1,5 @@
 import { invalid } from '../errors.js';
-import { findTool } from '../mcp/server.js';
+import { findTool } from '../tools/catalog.js';
 import { errorOf } from '../tools/dispatcher.js';
 import { type Command, misuse, startFrom } from './command.js';
 import { harmless, paintDiff, warn } from './terminal.js';

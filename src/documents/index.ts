@@ -1,3 +1,4 @@
+import type { Signal } from '../job.js';
 import { inputTooLarge } from './failures.js';
 import type { ExtractedText, FittedImage } from './jobs.js';
 import { type DocumentKind, MAX_DOCUMENT_BYTES } from './kinds.js';
@@ -13,7 +14,7 @@ export async function extractText(
   kind: DocumentKind,
   bytes: Uint8Array,
   name: string,
-  signal?: AbortSignal,
+  signal?: Signal,
 ): Promise<ExtractedText> {
   if (bytes.length > MAX_DOCUMENT_BYTES) throw inputTooLarge(name, MAX_DOCUMENT_BYTES);
   return queue.run({ task: 'text', kind, bytes, name }, documentMemoryBytes(bytes.length), signal);
@@ -24,7 +25,7 @@ export async function fitImage(
   bytes: Uint8Array,
   name: string,
   maxBytes: number,
-  signal?: AbortSignal,
+  signal?: Signal,
 ): Promise<FittedImage> {
   if (bytes.length > MAX_DOCUMENT_BYTES) throw inputTooLarge(name, MAX_DOCUMENT_BYTES);
   if (bytes.length <= maxBytes) {

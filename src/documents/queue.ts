@@ -1,3 +1,4 @@
+import type { Signal } from '../job.js';
 import { cancelled } from './failures.js';
 import type { Job, ResultOf } from './jobs.js';
 import { WORKER_IDLE_MS } from './limits.js';
@@ -9,7 +10,7 @@ export class JobQueue {
   #idleTimer: NodeJS.Timeout | undefined;
   #last: Promise<unknown> = Promise.resolve();
 
-  run<J extends Job>(job: J, memoryBytes: number, signal?: AbortSignal): Promise<ResultOf<J>> {
+  run<J extends Job>(job: J, memoryBytes: number, signal?: Signal): Promise<ResultOf<J>> {
     if (signal?.aborted) return Promise.reject(cancelled(job.name));
     return new Promise((resolve, reject) => {
       const cancel = () => reject(cancelled(job.name));
@@ -21,7 +22,7 @@ export class JobQueue {
     });
   }
 
-  async #start<J extends Job>(job: J, memoryBytes: number, signal?: AbortSignal): Promise<ResultOf<J>> {
+  async #start<J extends Job>(job: J, memoryBytes: number, signal?: Signal): Promise<ResultOf<J>> {
     // A stopped worker must release its memory before the next job's growth is measured.
     if (this.#sandbox?.stopped) {
       await this.#sandbox.stopped;

@@ -1,5 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import { FileJackError } from '../errors.js';
+import type { Signal } from '../job.js';
 import { cancelled, overExpanding, timedOut, workerFailed } from './failures.js';
 import type { Job, Reply, ResultOf } from './jobs.js';
 import { JOB_TIMEOUT_MS, MIB, WORKER_HEAP_MIB } from './limits.js';
@@ -30,7 +31,7 @@ export class Sandbox {
     this.stopped ??= this.#worker.terminate();
   }
 
-  run<J extends Job>(job: J, memoryBytes: number, signal?: AbortSignal): Promise<ResultOf<J>> {
+  run<J extends Job>(job: J, memoryBytes: number, signal?: Signal): Promise<ResultOf<J>> {
     const worker = this.#worker;
     const bytes = new Uint8Array(job.bytes);
     const baseline = process.memoryUsage.rss();

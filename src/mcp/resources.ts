@@ -1,6 +1,5 @@
 import { pathToFileURL } from 'node:url';
 import {
-  type InputRequiredResult,
   ProtocolError,
   ProtocolErrorCode,
   type ReadResourceResult,
@@ -21,11 +20,9 @@ import { errorOf, type ToolResult } from '../tools/dispatcher.js';
 import { listDirectoryTool } from '../tools/reading/list-directory.js';
 import { readFileTool } from '../tools/reading/read-file.js';
 import { describeRoots } from '../tools/reading/roots-list.js';
-import type { Tool } from '../tools/tool.js';
 import type { RootSource } from './root-source.js';
+import type { CallTool } from './server.js';
 import type { Subscriptions } from './subscriptions.js';
-
-type CallTool = (tool: Tool, args: unknown, context: ServerContext) => Promise<ToolResult | InputRequiredResult>;
 
 const TEMPLATE = {
   uriTemplate: 'file:///{+path}',

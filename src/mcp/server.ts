@@ -7,15 +7,16 @@ import {
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { OwnChanges } from '../changes/history.js';
-import { invalid } from '../errors.js';
+import type { FileJackError } from '../errors.js';
 import { Workspace } from '../fence/workspace.js';
+import type { Signal } from '../job.js';
 import { log } from '../log.js';
-import { nearest } from '../text/names.js';
-import { TOOLS } from '../tools/catalog.js';
+import { findTool, TOOLS } from '../tools/catalog.js';
+import type { ToolResult } from '../tools/dispatcher.js';
 import { describeRoots } from '../tools/reading/roots-list.js';
 import { listingOf } from '../tools/schema.js';
 import type { Tool } from '../tools/tool.js';
-import { ClientRoots, isOverHttp, type RootsPeer } from './client-roots.js';
+import { ClientRoots, isOverHttp, type RequestContext, type RootsPeer, type RootsRequest } from './client-roots.js';
 import type { Engine } from './engine.js';
 import { Progress } from './progress.js';
 import { serveResources } from './resources.js';
@@ -31,18 +32,25 @@ export interface ConnectionOptions {
   ready?: Promise<void>;
 }
 
+/** As much of a request's context as a tool call needs. */
+export interface CallContext extends RequestContext {
+  mcpReq: RequestContext['mcpReq'] & Pick<ServerContext['mcpReq'], 'notify' | '_meta'> & { signal: Signal };
+}
+
+export type CallTool = (tool: Tool, args: unknown, context: CallContext) => Promise<ToolResult | RootsRequest>;
+
 /** One connection's server, and the parts of it that its transport needs. */
 export interface Connection {
   readonly server: Server;
   readonly roots: RootSource;
   readonly subscriptions: Subscriptions;
+  readonly call: CallTool;
 }
 
 const INSTRUCTIONS =
   'File access inside the directories that roots_list shows. A relative path starts at the first one. ' +
   'A long reply ends with "next cursor"; repeat the call with it, or narrow the call. Every change can be taken back with undo_change.';
 
-const BY_NAME = new Map(TOOLS.map((tool) => [tool.name, tool]));
 const LIST_TTL = { ttlMs: 60_000, cacheScope: 'private' } as const;
 /** FileJack asks clients nothing that needs a JSON Schema check, so the SDK need not build its validator. */
 const NO_VALIDATOR = {
@@ -50,17 +58,6 @@ const NO_VALIDATOR = {
     throw new Error('FileJack validates no JSON Schema');
   },
 };
-
-export function findTool(name: string): Tool {
-  const tool = BY_NAME.get(name);
-  if (tool) return tool;
-  const shown = name.slice(0, 100);
-  const [near] = nearest(shown, BY_NAME.keys());
-  throw invalid(
-    `Unknown tool: ${shown}`,
-    near ? `Did you mean ${near}?` : `The tools are: ${[...BY_NAME.keys()].join(', ')}.`,
-  );
-}
 
 /** The list cannot depend on a client's roots: it must be the same for every connection. */
 function isAnythingWritable(engine: Engine): boolean {
@@ -84,7 +81,7 @@ export function connect(engine: Engine, { isPlain, subscribes = true, ready }: C
   server.onclose = () => subscriptions.clear();
   server.onerror = (error) => log(`protocol: ${error.message}`);
 
-  const call = async (tool: Tool, args: unknown, context: ServerContext) => {
+  const call: CallTool = async (tool, args, context) => {
     if (ready) await ready;
     const workspace = await roots.resolve(context);
     if (!(workspace instanceof Workspace)) return workspace;
@@ -124,14 +121,14 @@ export function connect(engine: Engine, { isPlain, subscribes = true, ready }: C
     if (subscribes && roots.asksClient()) void client.fetch();
   });
   serveResources(server, roots, subscribes ? subscriptions : undefined, call);
-  return { server, roots, subscriptions };
+  return { server, roots, subscriptions, call };
 }
 
 function toolOrRefusal(engine: Engine, name: string): Tool {
   try {
     return findTool(name);
   } catch (failure) {
-    const error = failure as ReturnType<typeof invalid>;
+    const error = failure as FileJackError;
     log(error.message);
     engine.dispatcher.audit?.record({ tool: name.slice(0, 100), error });
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${error.message}. ${error.resolution}`, error.toJSON());

@@ -34,6 +34,7 @@ const BOMS = Object.entries({
   'utf-16le': 'fffe',
   'utf-16be': 'feff',
 }).map(([label, hex]) => ({ label, bom: Buffer.from(hex, 'hex') }));
+const NOT_TEXT = /[\0-\x08\x0e-\x1a\x1c-\x1f\x80-\x9f\ud800-\udfff\ue000-\uf8ff\ufffe\uffff]/u;
 const WIDE = ['utf-16-le', 'utf-16-be'];
 const LEGACY =
   'cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 koi8-r iso-8859-2 cp932 euc-jp gb18030 big5 cp949';
@@ -66,8 +67,7 @@ export async function detectEncoding(bytes: Bytes, label?: string): Promise<Enco
 
 async function guessCodec(bytes: Bytes, head: Buffer): Promise<Codec | undefined> {
   if (head.includes(0)) {
-    // UTF-16 text never has three zero bytes in a row; nearly every binary format does.
-    const [best] = head.includes('\0\0\0') ? [] : await askDetector(head, WIDE);
+    const [best] = mayBeUtf16(head) ? await askDetector(head, WIDE) : [];
     if (best?.encoding && best.confidence > 0.5) return codecFor(best.encoding);
     const areStray = countUnits(head, Buffer.of(0)) <= MAX_STRAY_ZEROS * head.length;
     return areStray && sample(bytes).every((window) => isUtf8(window)) ? UTF8 : undefined;
@@ -81,6 +81,13 @@ async function guessCodec(bytes: Bytes, head: Buffer): Promise<Codec | undefined
   if (!best?.encoding) return undefined;
   const western = guesses.find((guess) => guess.encoding === 'cp1252');
   return codecFor(western && best.confidence - western.confidence < MIN_LEAD ? 'cp1252' : best.encoding);
+}
+
+/** The detector takes some binary files for Chinese. Real text has no control or private-use characters. */
+function mayBeUtf16(head: Buffer): boolean {
+  const units = head.subarray(0, head.length & ~1);
+  const isClean = (bytes: Buffer): boolean => !NOT_TEXT.test(bytes.toString('utf16le').slice(0, -1));
+  return !head.includes('\0\0\0') && (isClean(units) || isClean(Buffer.from(units).swap16()));
 }
 
 async function askDetector(

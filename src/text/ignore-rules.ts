@@ -53,23 +53,40 @@ function emptyRules(): Ignore {
   return ignore({ ignorecase: CASE_BLIND, allowRelativePaths: true });
 }
 
-/** Passes every name that a rule could match, by its literal start and end. Most names fail it, and skip the rules. */
+/** Passes every name that a rule could match, by one literal part of the rule. Most names fail it, and skip the rules. */
 function nameFilter(lines: string[]): (name: string) => boolean {
-  const literal = (text = ''): string =>
-    text.replace(/\W/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
-  const alternatives = lines
-    .map((line) => line.replace(/^!/, '').trimEnd())
-    .filter((line, index) => line !== '' && !lines[index]?.startsWith('#'))
-    .map((line) => {
-      const name = line.replace(/\/$/, '').split('/').pop() ?? '';
-      if (/[\\\s]/.test(line)) return '';
-      const parts = name.split(/\[.*\]|[*?[\]]/);
-      if (parts.length === 1) return `${literal(name)}$`;
-      const needed = /[[\]]/.test(name) ? '' : parts.slice(1, -1).find(Boolean);
-      return `${literal(parts[0])}${needed ? `(?=.*${literal(needed)})` : ''}.*${literal(parts.at(-1))}$`;
-    });
+  const rules = lines.filter((line) => line.trim() !== '' && !line.startsWith('#'));
   const filters: RegExp[] = [];
-  while (alternatives.length > 0)
-    filters.push(new RegExp(`^(?:${alternatives.splice(0, RULES_PER_FILTER).join('|')})`, CASE_BLIND ? 'is' : 's'));
+  while (rules.length > 0) {
+    const clues = rules.splice(0, RULES_PER_FILTER).map(clueOf);
+    const any = (where: Clue['where']): string =>
+      clues.flatMap((clue) => (clue.where === where ? clue.text.replace(/\W/g, escapeUnit) : [])).join('|') || '(?!)';
+    const passesAll = clues.some(({ text }) => text === '');
+    filters.push(
+      new RegExp(passesAll ? '' : `^(?:${any('start')})|(?:${any('end')})$|${any('inside')}`, CASE_BLIND ? 'i' : ''),
+    );
+  }
   return (name) => filters.some((filter) => filter.test(name));
+}
+
+/** Text that every name which a rule matches must hold. */
+interface Clue {
+  where: 'start' | 'end' | 'inside';
+  text: string;
+}
+
+function clueOf(rule: string): Clue {
+  // A slash may be part of a class, and then the last name is not known.
+  const name = /\[.*\/.*\]/s.test(rule)
+    ? ''
+    : (rule.replace(/^!/, '').trimEnd().replace(/\/$/, '').split('/').pop() ?? '');
+  // An escape or a space counts as a wildcard: the filter may pass too much, but never too little.
+  const parts = name.split(/\[.*\]|\\.?|[*?[\]\s]/s);
+  const [first = '', last = ''] = [parts[0], parts.at(-1)];
+  if (first !== '' && first.length >= last.length) return { where: 'start', text: first };
+  return last === '' ? { where: 'inside', text: parts.find(Boolean) ?? '' } : { where: 'end', text: last };
+}
+
+function escapeUnit(char: string): string {
+  return `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }

@@ -1,3 +1,5 @@
+import { invalid } from '../errors.js';
+import { nearest } from '../text/names.js';
 import { diffFilesTool } from './reading/diff-files.js';
 import { fileExistsTool } from './reading/file-exists.js';
 import { getMetadataTool } from './reading/get-metadata.js';
@@ -46,3 +48,21 @@ export const TOOLS: readonly Tool[] = [
   copyFileTool,
   undoChangeTool,
 ];
+
+const BY_NAME = new Map(TOOLS.map((tool) => [tool.name, tool]));
+
+export function toolNamed(name: unknown): Tool | undefined {
+  return typeof name === 'string' ? BY_NAME.get(name) : undefined;
+}
+
+/** As `toolNamed`, but a miss is an error that says what there is. */
+export function findTool(name: string): Tool {
+  const tool = toolNamed(name);
+  if (tool) return tool;
+  const shown = name.slice(0, 100);
+  const [near] = nearest(shown, BY_NAME.keys());
+  throw invalid(
+    `Unknown tool: ${shown}`,
+    near ? `Did you mean ${near}?` : `The tools are: ${[...BY_NAME.keys()].join(', ')}.`,
+  );
+}

@@ -126,7 +126,7 @@ test.skipIf(isWindows)('what the system will not let this user read gets a clear
   const root = scratch({ closed: 'text', 'shut/a': 'text', open: 'text', 'state/': '' });
   // The bundle is copied, since an unprivileged user may not be able to read the checkout.
   const bin = join(scratch(), 'filejack.cjs');
-  fs.copyFileSync(BIN, bin);
+  for (const name of ['filejack.cjs', 'main.cjs']) fs.copyFileSync(join(BIN, '..', name), join(bin, '..', name));
   for (const path of [root, join(bin, '..'), join(root, 'state')]) fs.chmodSync(path, 0o777);
   for (const name of ['closed', 'shut']) fs.chmodSync(join(root, name), 0);
   const calls = [

@@ -1,8 +1,9 @@
-import type { JSONRPCMessage } from '@modelcontextprotocol/server';
+import type { JSONRPCMessage, McpRequestContext } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { log } from '../../log.js';
 import type { Engine } from '../engine.js';
 import { type Connection, connect } from '../server.js';
+import { DirectCalls } from './direct-calls.js';
 import { Wire } from './wire.js';
 
 export interface Running {
@@ -31,13 +32,22 @@ export function serveOverStdio(engine: Engine): Running {
       );
     else subscriptions.remove(message.params?.requestId);
   };
-  wire.onReceived = follow;
-  const factory = (): Connection['server'] => {
+  let direct: DirectCalls | undefined;
+  wire.intercept = (message) => {
+    follow(message);
+    return direct?.take(message) ?? false;
+  };
+  const factory = ({ era }: McpRequestContext): Connection['server'] => {
     connection = connect(engine, { isPlain: () => wire.isPlain });
+    if (era === 'legacy') direct = new DirectCalls(connection.call, (message) => wire.send(message));
     early.forEach(follow);
     early = [];
     return connection.server;
   };
   const handle = serveStdio(factory, { transport: wire, onerror: (error) => log(`protocol: ${error.message}`) });
-  return { done: wire.closed.then(() => engine.dispatcher.idle()), stop: () => void handle.close() };
+  const done = wire.closed.then(() => {
+    direct?.cancelAll();
+    return engine.dispatcher.idle();
+  });
+  return { done, stop: () => void handle.close() };
 }

@@ -28,8 +28,8 @@ export class Wire implements Transport {
   onmessage?: ((message: JSONRPCMessage) => void) | undefined;
   onclose?: (() => void) | undefined;
   onerror?: ((error: Error) => void) | undefined;
-  /** Sees each message just before the SDK does. */
-  onReceived: ((message: JSONRPCMessage) => void) | undefined;
+  /** Sees each message just before the SDK would, and gives true to keep it from the SDK. */
+  intercept: ((message: JSONRPCMessage) => boolean) | undefined;
   /** True until a client has shown that it speaks MCP. Until then, requests run one at a time. */
   isPlain = true;
   readonly closed: Promise<void>;
@@ -155,7 +155,7 @@ export class Wire implements Transport {
     if (request && (this.isPlain || request.method !== 'subscriptions/listen')) this.unanswered.add(request.id);
     if ('method' in message && message.method === 'notifications/cancelled')
       this.unanswered.delete(message.params?.requestId as RequestId);
-    this.onReceived?.(message);
-    this.onmessage?.(request ? completed(request) : message);
+    const whole = request ? completed(request) : message;
+    if (!this.intercept?.(whole)) this.onmessage?.(whole);
   }
 }
