@@ -91,7 +91,7 @@ function grep(name, { work }, folder, file, pattern, options) {
   };
 }
 
-/** `fresh` starts a new server for each round, so that the call is its first. */
+/** `fresh` starts a new server for each round, so that the call is its first. `turn` is calls in a row. */
 export function jobsFor(inputs) {
   const { small, large, wide, log, logLines: lastLine, tree, modules, project, work } = inputs;
   const content = fs.readFileSync(small, 'utf8');
@@ -107,6 +107,17 @@ export function jobsFor(inputs) {
   const middleOfLog = {
     expected: () => logLines(middle, 100),
     filejack: [(server) => server.whole('read_lines', { path: log, start_line: middle, end_line: middle + 99 }), same],
+  };
+  const write = {
+    rounds: 1000,
+    expected: () => content,
+    filejack: [(server) => server.call('write_file', { path: written('filejack'), content }), contentOf('filejack')],
+    reference: [(server) => server.call('write_file', { path: written('reference'), content }), contentOf('reference')],
+    j0hanz: [
+      (server) => server.call('create', { files: [{ path: written('j0hanz'), content, overwrite: true }] }),
+      contentOf('j0hanz'),
+    ],
+    loop: [(server) => server.call('write', { path: written('loop'), content }), contentOf('loop')],
   };
   return [
     read('read 4 KiB', small, 3000),
@@ -165,21 +176,8 @@ export function jobsFor(inputs) {
         changedLines,
       ],
     },
-    {
-      name: 'write 4 KiB',
-      rounds: 1000,
-      expected: () => content,
-      filejack: [(server) => server.call('write_file', { path: written('filejack'), content }), contentOf('filejack')],
-      reference: [
-        (server) => server.call('write_file', { path: written('reference'), content }),
-        contentOf('reference'),
-      ],
-      j0hanz: [
-        (server) => server.call('create', { files: [{ path: written('j0hanz'), content, overwrite: true }] }),
-        contentOf('j0hanz'),
-      ],
-      loop: [(server) => server.call('write', { path: written('loop'), content }), contentOf('loop')],
-    },
+    { ...write, name: 'write 4 KiB, back to back' },
+    { ...write, name: 'write 4 KiB, one at a time', turn: 1 },
     glob('glob over Linux, first call', inputs, tree, '.rs', { rounds: 5, fresh: true }),
     glob('glob over Linux, later calls', inputs, tree, '.rs', { rounds: 7 }),
     glob('glob over node_modules', inputs, modules, '.mjs', { rounds: 7 }),

@@ -18,7 +18,7 @@ async function measure(job, launches, servers) {
   if (job.limit)
     entries.push({ name: 'limit', label: job.limit[0], run: job.limit[1], answerOf: job.limit[2], times: [] });
   const warmUp = job.fresh ? 0 : Math.ceil(job.rounds / 5);
-  const turn = Math.ceil(job.rounds / TURNS);
+  const { turn = Math.ceil(job.rounds / TURNS) } = job;
   const rounds = Array.from({ length: warmUp + job.rounds }, (_, index) => index - warmUp);
   for (let first = 0; first < rounds.length; first += turn) {
     for (const [entry, round] of entries.flatMap((each) =>

@@ -21,6 +21,9 @@ export class Overlay implements View {
   /** For each folder, the names that steps have set or, with null, removed. */
   private readonly changed = new Map<string, Map<string, Node | null>>();
 
+  /** Planning asks about one path several times in a row. */
+  private lastSeen: Node | undefined;
+
   constructor(private readonly disk: Disk) {}
 
   stat(path: string): Entry | undefined {
@@ -133,8 +136,10 @@ export class Overlay implements View {
       origin = node.origin + path.slice(top.length);
       break;
     }
+    if (this.lastSeen?.origin === origin) return this.lastSeen;
     const entry = this.disk.stat(origin);
-    return entry && { entry, origin };
+    this.lastSeen = entry && { entry, origin };
+    return this.lastSeen;
   }
 
   private attach(path: string, item: Item | null): void {

@@ -41,10 +41,11 @@ export async function publishPut(
   if (before && after && before.kind !== 'dir' && after.kind !== 'dir') {
     // A hard link keeps the old file without the name ever being empty.
     if (aside && !tryLink(disk, current, path, aside)) disk.rename(path, aside);
-    disk.rename(staged, path);
+    if (aside) disk.rename(staged, path);
+    else disk.dropping(path, () => disk.rename(staged, path));
     return;
   }
-  if (before && !aside) disk.unlink(path);
+  if (before && !aside) disk.dropping(path, () => disk.unlink(path));
   if (before && aside) {
     disk.rename(path, aside);
     // Once aside it is out of other programs' way, so this check is final.

@@ -68,7 +68,6 @@ export class Transaction {
     const kept = this.contentsToKeep();
     // The heading names every folder that may get a side name, so it comes first.
     record.append('heading', this.heading);
-    const blobs = await record.appendData(kept, job);
     const stager = new Stager(this.disk, this.flushes, job);
     for (const [index, step] of this.steps.entries()) {
       if (step.op !== 'put' || !step.after) continue;
@@ -80,6 +79,8 @@ export class Transaction {
         step.before?.kind === 'file' && step.after.kind === 'file',
       );
     }
+    // The staged files are being flushed meanwhile.
+    const blobs = await record.appendData(kept, job);
     const toBlob = (content: Content): Blob =>
       blobs.get(content) ?? { size: content.size, sha256: stager.hashes.get(content) ?? '' };
     const forgetting = (step: Step): Step =>

@@ -118,20 +118,27 @@ export class Disk implements View {
   }
 
   hardLink(from: string, to: string): void {
-    this.at(from, (source) => this.at(to, (target) => fs.linkSync(source, target)));
+    this.atBoth(from, to, fs.linkSync);
   }
 
   rename(from: string, to: string): void {
     // On Windows a virus scanner can hold a new file for a moment.
     for (let tries = process.platform === 'win32' ? WINDOWS_RENAME_TRIES : 1; ; tries--) {
       try {
-        this.at(from, (source) => this.at(to, (target) => fs.renameSync(source, target)));
+        this.atBoth(from, to, fs.renameSync);
         return;
       } catch (error) {
         if (tries === 1 || !isErrno(error, 'EPERM', 'EBUSY', 'EACCES')) throw error;
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
       }
     }
+  }
+
+  /** Runs `action`, which replaces or removes `path`. Freeing a large file can take long, and need not be waited for. */
+  dropping(path: string, action: () => void): void {
+    const { pinning } = this;
+    if (pinning.dropping) this.at(path, (pinned) => pinning.dropping?.(pinned, action));
+    else action();
   }
 
   unlink(path: string): void {
@@ -144,6 +151,13 @@ export class Disk implements View {
 
   private at<T>(path: string, action: (pinned: string | Buffer) => T): T {
     return this.within(dirname(path), (prefix) => action(rawPath(prefix + basename(path))), path);
+  }
+
+  private atBoth(from: string, to: string, action: (source: string | Buffer, target: string | Buffer) => void): void {
+    const folder = dirname(from);
+    if (folder !== dirname(to)) this.at(from, (source) => this.at(to, (target) => action(source, target)));
+    else
+      this.within(folder, (prefix) => action(rawPath(prefix + basename(from)), rawPath(prefix + basename(to))), from);
   }
 
   private within<T>(folder: string, action: (prefix: string) => T, subject = folder): T {

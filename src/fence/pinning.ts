@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { parse, sep } from 'node:path';
+import { byDescriptor } from './descriptor-pinning.js';
 import { errnoOf, OsError } from './os-error.js';
 import { rawPath } from './raw-names.js';
 
@@ -11,51 +12,11 @@ export interface Pinning {
   readonly noFollow: number;
   /** Runs `action` with a prefix for names in `folder`. Fails if any component of `folder` is a link. */
   within<T>(folder: string, action: (prefix: string) => T): T;
+  /** Runs `action`, which takes a file's last name away, and leaves freeing its blocks to another thread. */
+  dropping?(pinned: string | Buffer, action: () => void): void;
 }
 
-const O_PATH = 0o10000000;
 const O_NOFOLLOW_ANY = 0x20000000;
-const PIN = O_PATH | fs.constants.O_DIRECTORY | fs.constants.O_NOFOLLOW;
-const DESCRIPTORS = '/proc/self/fd/';
-
-/** Node has no `openat`, but a path through a descriptor in /proc does the same. */
-const byDescriptor: Pinning = {
-  description: 'folders are pinned by descriptor',
-  raceFree: true,
-  noFollow: fs.constants.O_NOFOLLOW,
-  within(folder, action) {
-    const fd = pinAtOnce(folder) ?? pinStepwise(folder);
-    try {
-      return action(`${DESCRIPTORS}${fd}/`);
-    } finally {
-      fs.closeSync(fd);
-    }
-  },
-};
-
-/** The kernel says where an O_PATH descriptor really leads. Errors are dropped: they may describe the outside. */
-function pinAtOnce(folder: string): number | undefined {
-  let fd: number | undefined;
-  try {
-    fd = fs.openSync(folder, PIN);
-    if (fs.readlinkSync(DESCRIPTORS + fd) === folder && !folder.endsWith(' (deleted)')) return fd;
-  } catch {}
-  if (fd !== undefined) fs.closeSync(fd);
-  return undefined;
-}
-
-function pinStepwise(folder: string): number {
-  let fd = fs.openSync('/', PIN);
-  for (const name of folder.split('/').filter(Boolean)) {
-    const parent = fd;
-    try {
-      fd = fs.openSync(rawPath(`${DESCRIPTORS}${parent}/${name}`), PIN);
-    } finally {
-      fs.closeSync(parent);
-    }
-  }
-  return fd;
-}
 
 /** Check and use are one synchronous stretch, so FileJack's own moves cannot come between them. Another program's can. */
 function byInspection(noFollow: number, description: string): Pinning {
@@ -91,15 +52,9 @@ function outcomeOf(path: string): string {
   }
 }
 
-function hasDescriptorPaths(): boolean {
-  const fd = pinAtOnce('/');
-  if (fd !== undefined) fs.closeSync(fd);
-  return fd !== undefined;
-}
-
 /** The strongest method that works here, or on request the one that works everywhere. */
 export function choosePinning(portable: boolean): Pinning {
-  if (!portable && process.platform === 'linux' && hasDescriptorPaths()) return byDescriptor;
+  if (!portable && process.platform === 'linux' && byDescriptor.works()) return byDescriptor;
   if (!portable && process.platform === 'darwin') {
     // /etc is a link to /private/etc.
     const refusesLinks =

@@ -47,11 +47,11 @@ export class Claim {
   /** Moves the record into the history, which ends the lock. */
   keepAs(id: string): void {
     try {
-      tolerating(
-        ['EEXIST'],
-        () => this.disk.stat(this.folders.changes) ?? this.disk.mkdir(this.folders.changes, 0o700),
-      );
-      this.disk.rename(this.path, join(this.folders.changes, id));
+      const file = (): true => this.disk.rename(this.path, join(this.folders.changes, id)) ?? true;
+      if (!tolerating(['ENOENT'], file)) {
+        tolerating(['EEXIST'], () => this.disk.mkdir(this.folders.changes, 0o700));
+        file();
+      }
       this.isActive = false;
     } catch (error) {
       this.giveUp(error);

@@ -20,6 +20,8 @@ export interface RecordContents {
 }
 
 const MAX_HEADER_BYTES = 40;
+/** Small blobs are gathered, so that many files cost few writes. */
+const GATHER_BYTES = 256 << 10;
 const MAX_JSON_BYTES = 500 << 20;
 
 export function storeFailure(error: unknown): unknown {
@@ -52,19 +54,26 @@ export class ChangeRecord {
   /** The data frame has no checksum of its own, as each blob has its hash. */
   async appendData(contents: readonly Content[], job: Job): Promise<Map<Content, Blob>> {
     const blobs = new Map<Content, Blob>();
-    this.write(Buffer.from(`data ${contents.reduce((sum, { size }) => sum + size, 0)} 0\n`));
+    const total = contents.reduce((sum, { size }) => sum + size, 0);
+    const gathered = Buffer.allocUnsafe(MAX_HEADER_BYTES + Math.min(total, GATHER_BYTES));
+    let used = gathered.write(`data ${total} 0\n`);
+    const gather = (chunk: Buffer): void => {
+      if (used + chunk.length > gathered.length) {
+        this.write(gathered.subarray(0, used));
+        used = 0;
+      }
+      if (chunk.length > gathered.length) this.write(chunk);
+      else used += chunk.copy(gathered, used);
+    };
     for (const content of contents) {
-      const offset = this.size;
-      blobs.set(content, {
-        size: content.size,
-        sha256: await pump(content, job, (chunk) => this.write(chunk)),
-        offset,
-      });
+      const offset = this.size + used;
+      blobs.set(content, { size: content.size, sha256: await pump(content, job, gather), offset });
       if (!job.due) continue;
       job.report(`keeping ${blobs.size} of ${contents.length} files for undo`);
       await job.pause();
     }
-    this.write(Buffer.from('\n'));
+    gather(Buffer.from('\n'));
+    this.write(gathered.subarray(0, used));
     return blobs;
   }
 
