@@ -130,10 +130,7 @@ export function model({ trees, stepsPerTree, seed }) {
         const expected = expectation(twin, name, args);
         const { code, text } = await tryTool(server, name, args);
         const about = `${name} ${JSON.stringify(args)} gave ${text} on ${JSON.stringify(was)}`;
-        // When both ends are wrong, either may be the one that is reported.
-        const mayDiffer =
-          expected.code === 'failed' || (expected.code !== 'OK' && args.from && !kindAt(join(twin, args.from)));
-        if (mayDiffer) assert.notEqual(code, 'OK', about);
+        if (expected.code === 'failed') assert.notEqual(code, 'OK', about);
         else assert.equal(code, expected.code, about);
         if (expected.text !== undefined) assert.equal(text, expected.text, about);
         assert.deepEqual(snapshot(root), snapshot(twin), about);

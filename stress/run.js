@@ -1,4 +1,5 @@
 // npm run stress [-- NAME...]. SEED repeats a run. It needs Linux, and uses only scratch folders.
+import { killRuns } from '../test/changes/kill-runs.js';
 import { fuzz } from './fuzz.js';
 import { limits } from './limits.js';
 import { model } from './model.js';
@@ -8,6 +9,10 @@ import { soak } from './soak.js';
 const seed = Number(process.env.SEED ?? Date.now() % 1e6);
 const RUNS = {
   race: () => race({ calls: 100_000, seed }),
+  kills: async () => ({
+    replace: await killRuns({ scenario: 'replace', runs: 200 }),
+    mixed: await killRuns({ scenario: 'mixed', runs: 200 }),
+  }),
   model: () => model({ trees: 2000, stepsPerTree: 25, seed }),
   fuzz: () => fuzz({ rounds: 10_000, seed }),
   limits,

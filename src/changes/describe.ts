@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { hasCode } from '../errors.js';
 import type { Workspace } from '../fence/workspace.js';
+import { Job } from '../job.js';
 import { documentKindOf } from '../read/open-text.js';
 import { diffHunks } from '../text/diff.js';
 import { detectEncoding } from '../text/encoding.js';
@@ -42,7 +43,8 @@ export async function describe(workspace: Workspace, step: Step): Promise<string
   const [before, after] = await Promise.all(sides.map((content) => textFor(workspace, step.path, content)));
   if (before === undefined || after === undefined)
     return `${summary.trimEnd()} (no diff: not text, too large, or not kept)\n`;
-  const hunks = diffHunks(before, after);
+  // A change that has been made is reported even if its call was cancelled meanwhile.
+  const hunks = await diffHunks(before, after, new Job());
   if (hunks === '') return summary;
   if (step.op === 'patch' && step.at > 0) return summary + hunks.replace(/^.*/, `@@ at byte ${step.at} @@`);
   const label = (exists: unknown): string => (exists ? showName(workspace.display(step.path)) : '/dev/null');

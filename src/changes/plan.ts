@@ -126,7 +126,17 @@ export class Plan {
   }
 
   private makeFolder(path: string): void {
-    if (this.view.stat(path)) return;
+    const { workspace } = this;
+    const entry = this.view.stat(path);
+    if (entry?.kind === 'dir') return;
+    if (entry) {
+      const rooted = workspace.rootOf(path);
+      const rule = rooted && workspace.ruleAt(rooted, 'read', false);
+      const shown = workspace.display(path);
+      throw rule
+        ? denied(rule, shown)
+        : invalid(`"${shown}" is not a directory, so nothing can be put inside it.`, 'Choose another path.');
+    }
     this.makeFolder(dirname(path));
     const after: Item = { kind: 'dir', children: [] };
     this.steps.push({ op: 'put', path, before: null, after, role: 'parent' });

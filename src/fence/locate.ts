@@ -97,17 +97,10 @@ class Resolution {
         next = paths.join(this.targetOf(found), rest);
       } else if (rest === '') {
         return [path, entry];
-      } else if (entry.kind === 'dir') {
-        const lookAlike = this.lookAlike(found, rest);
+      } else {
+        const lookAlike = entry.kind === 'dir' ? this.lookAlike(found, rest) : undefined;
         if (lookAlike === undefined) return [path, undefined];
         next = lookAlike;
-      } else {
-        // A file stands on the way. If it is a denied one, the answer must be that for a missing folder.
-        if (this.intent === 'read' || !this.workspace.permits(found, 'read', false)) return [path, undefined];
-        throw invalid(
-          `"${this.workspace.display(found)}" is a file, so "${this.input}" cannot be inside it.`,
-          'Choose another path.',
-        );
       }
     }
   }

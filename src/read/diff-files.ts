@@ -44,7 +44,7 @@ export function diffFiles(from: Place, to: Place, contextLines: number | undefin
       const [before = '', after = ''] = [old, next].map((text) =>
         text.decode(text.bytes.read(text.start, text.bytes.size)),
       );
-      const hunks = diffHunks(before, after, contextLines);
+      const hunks = await diffHunks(before, after, job, contextLines);
       cache.set(from.path, oldFile.entry, { against: newFile.entry, contextLines, hunks });
       if (hunks !== '') return { diff: header + hunks };
       const encodings = new Set([old, next].map((text) => describeEncoding(text.encoding)));

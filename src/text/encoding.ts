@@ -1,6 +1,6 @@
-import { isUtf8 } from 'node:buffer';
 import { type Codec, codecFor, UTF8 } from './codec.js';
-import { countUnits, indexOfUnit } from './lines.js';
+import { guessCodec, WINDOW_BYTES } from './guess-codec.js';
+import { indexOfUnit } from './lines.js';
 
 /** Random access to a file, or to bytes in memory. */
 export interface Bytes {
@@ -22,11 +22,6 @@ export interface Encoding {
 export const PLAIN: Encoding = { codec: UTF8, bom: Buffer.alloc(0), lineEnd: '\n' };
 
 const HEAD_BYTES = 8192;
-const WHOLE_FILE_BYTES = 4 << 20;
-const WINDOW_BYTES = 64 << 10;
-const EVIDENCE_BYTES = 16 << 10;
-/** The share of zero bytes that a crash or a fixed-width export may leave in what is still text. */
-const MAX_STRAY_ZEROS = 0.02;
 const BOMS = Object.entries({
   'utf-8': 'efbbbf',
   'utf-32le': 'fffe0000',
@@ -34,12 +29,6 @@ const BOMS = Object.entries({
   'utf-16le': 'fffe',
   'utf-16be': 'feff',
 }).map(([label, hex]) => ({ label, bom: Buffer.from(hex, 'hex') }));
-const NOT_TEXT = /[\0-\x08\x0e-\x1a\x1c-\x1f\x80-\x9f\ud800-\udfff\ue000-\uf8ff\ufffe\uffff]/u;
-const WIDE = ['utf-16-le', 'utf-16-be'];
-const LEGACY =
-  'cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 koi8-r iso-8859-2 cp932 euc-jp gb18030 big5 cp949';
-/** With less of a lead over the commonest legacy encoding, the detector is guessing. */
-const MIN_LEAD = 0.02;
 
 export function inMemory(buffer: Buffer): Bytes {
   const read = (offset: number, length: number): Buffer => buffer.subarray(offset, offset + length);
@@ -63,70 +52,4 @@ export async function detectEncoding(bytes: Bytes, label?: string): Promise<Enco
   const holds = (window: Buffer, char: string): boolean => indexOfUnit(window, codec.encode(char), 0) >= 0;
   const onlyReturns = head.includes(13) && holds(head, '\r') && !holds(bytes.read(0, WINDOW_BYTES), '\n');
   return { codec, bom, lineEnd: onlyReturns ? '\r' : '\n' };
-}
-
-async function guessCodec(bytes: Bytes, head: Buffer): Promise<Codec | undefined> {
-  if (head.includes(0)) {
-    const [best] = mayBeUtf16(head) ? await askDetector(head, WIDE) : [];
-    if (best?.encoding && best.confidence > 0.5) return codecFor(best.encoding);
-    const areStray = countUnits(head, Buffer.of(0)) <= MAX_STRAY_ZEROS * head.length;
-    return areStray && sample(bytes).every((window) => isUtf8(window)) ? UTF8 : undefined;
-  }
-  const windows = sample(bytes);
-  if (windows.every((window) => isUtf8(window))) return UTF8;
-  const evidence = linesBeyondAscii(windows);
-  if (isDamagedUtf8(evidence)) return UTF8;
-  const guesses = await askDetector(evidence, LEGACY.split(' '));
-  const [best] = guesses;
-  if (!best?.encoding) return undefined;
-  const western = guesses.find((guess) => guess.encoding === 'cp1252');
-  return codecFor(western && best.confidence - western.confidence < MIN_LEAD ? 'cp1252' : best.encoding);
-}
-
-/** The detector takes some binary files for Chinese. Real text has no control or private-use characters. */
-function mayBeUtf16(head: Buffer): boolean {
-  const units = head.subarray(0, head.length & ~1);
-  const isClean = (bytes: Buffer): boolean => !NOT_TEXT.test(bytes.toString('utf16le').slice(0, -1));
-  return !head.includes('\0\0\0') && (isClean(units) || isClean(Buffer.from(units).swap16()));
-}
-
-async function askDetector(
-  bytes: Buffer,
-  includeEncodings: string[],
-): Promise<{ encoding: string | null; confidence: number }[]> {
-  const { chardet } = await import('jschardet');
-  const options = { includeEncodings, noMatchEncoding: includeEncodings[0], ignoreThreshold: true, compatNames: false };
-  return chardet.detectAll(bytes, options);
-}
-
-/** All of a modest file; the start, middle and end of a huge one, less the characters that the cuts split. */
-function sample(bytes: Bytes): Buffer[] {
-  if (bytes.size <= WHOLE_FILE_BYTES) return [bytes.read(0, bytes.size)];
-  return [0, Math.floor(bytes.size / 2), bytes.size - WINDOW_BYTES].map((offset) => {
-    const window = bytes.read(offset, WINDOW_BYTES);
-    const isBoundary = (byte: number): boolean => (byte & 0xc0) !== 0x80;
-    const newline = window.subarray(0, 4096).indexOf(10);
-    const start = offset === 0 ? 0 : Math.max(newline, window.findIndex(isBoundary), 0);
-    return window.subarray(start, window.findLastIndex(isBoundary));
-  });
-}
-
-/** The ASCII lines of a log or of source code would drown out the few that tell the encoding. */
-function linesBeyondAscii(windows: Buffer[]): Buffer {
-  let evidence = '';
-  for (const text of windows.map((window) => window.toString('latin1'))) {
-    for (const { 0: rest, index } of text.matchAll(/[\x80-\xff][^\n]*/g)) {
-      const before = text.slice(Math.max(0, index - 200), index);
-      evidence += `${before.slice(before.lastIndexOf('\n') + 1)}${rest.slice(0, EVIDENCE_BYTES)}\n`;
-      if (evidence.length > EVIDENCE_BYTES) break;
-    }
-  }
-  return Buffer.from(evidence.replaceAll('\x1b', ''), 'latin1');
-}
-
-/** UTF-8 with a few stray bytes, as a truncated log line leaves. No legacy text is mostly valid UTF-8. */
-function isDamagedUtf8(bytes: Buffer): boolean {
-  const beyondAscii = bytes.toString().replace(/[\0-\x7f]/g, '');
-  const valid = beyondAscii.replaceAll('\ufffd', '').length;
-  return valid >= 2 && valid >= 0.66 * beyondAscii.length;
 }

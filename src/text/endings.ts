@@ -1,4 +1,4 @@
-import { changedLines } from './diff.js';
+import { changedLines } from './line-changes.js';
 
 const ENDING = /\r\n|\n|\r/g;
 
@@ -38,7 +38,7 @@ export function adoptEndings(replaced: string, replacement: string, around: () =
   if (new Set(endings).size <= 1) return withEnding(replacement, endings[0] ?? around());
 
   const lines = replacement.split(/\r?\n/);
-  const changes = changedLines(replaced.split(ending), lines);
+  const changes = [...changedLines(replaced.split(ending), lines)];
   let change = 0;
   let shift = 0;
   return lines

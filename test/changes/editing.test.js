@@ -4,6 +4,7 @@ import { applyPatch as applyWithLibrary } from 'diff';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
+import { Job } from '../../src/job.js';
 import { diffHunks } from '../../src/text/diff.js';
 import { Draft } from '../../src/text/draft.js';
 import { applyEdit } from '../../src/text/edits.js';
@@ -63,25 +64,35 @@ describe('patches', () => {
     ['@@ -1 +1 @@\n-a\n+A\n--- g\n+++ g\n@@ -1 +1 @@\n-b\n+B\n', 'more than one file'],
   ])('refuse %j', (patch, message) => expect(() => patched(text, patch)).toThrow(message));
 
-  test('our diffs apply back, by our code and by a library', () => {
+  test('our diffs apply back, by our code and by a library', async () => {
     const lines = fc.array(fc.constantFrom('a\n', 'b\n', 'c\n', '\n', 'é\n', '-- x\n', '++ y\n', 'z'), {
       maxLength: 40,
       size: 'max',
     });
-    const property = fc.property(lines, lines, lines, lines, fc.nat(4), (head, old, next, tail, context) => {
+    const property = fc.asyncProperty(lines, lines, lines, lines, fc.nat(4), async (head, old, next, tail, context) => {
       const [before, after] = [old, next].map((middle) => [...head, ...middle, ...tail].join(''));
-      const diff = diffHunks(before, after, context);
+      const diff = await diffHunks(before, after, new Job(), context);
       if (before === after) return diff === '';
       expect(patched(before, diff)).toBe(after);
       if (context > 0) expect(applyWithLibrary(before, diff)).toBe(after);
     });
-    fc.assert(property, { seed: 1, numRuns: 1000 });
+    await fc.assert(property, { seed: 1, numRuns: 1000 });
   });
 
-  test('a diff of thousands of changes stays minimal', () => {
+  test('diffs too long for the shortest script apply back too', async () => {
+    const lines = (kinds) => fc.array(fc.nat(kinds), { minLength: 300, maxLength: 900, size: 'max' });
+    const pairs = fc.constantFrom(2, 6, 500).chain((kinds) => fc.tuple(lines(kinds), lines(kinds)));
+    const property = fc.asyncProperty(pairs, async (sides) => {
+      const [before, after] = sides.map((side) => `${side.join('\n')}\n`);
+      expect(applyWithLibrary(before, await diffHunks(before, after, new Job()))).toBe(after);
+    });
+    await fc.assert(property, { seed: 1, numRuns: 40 });
+  });
+
+  test('a diff of thousands of changes stays minimal', async () => {
     const before = Array.from({ length: 6000 }, (_, i) => `line ${i}\n`).join('');
     const after = before.replace(/0\n/g, '0\nadded\n');
-    const diff = diffHunks(before, after);
+    const diff = await diffHunks(before, after, new Job());
     expect([diff.match(/^\+/gm).length, diff.match(/^-/gm)]).toEqual([600, null]);
     expect(patched(before, diff)).toBe(after);
   });

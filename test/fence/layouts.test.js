@@ -104,7 +104,7 @@ const LAYOUTS = [
   ['a git hook behind a link', 'to-hooks/post-merge', onWriteOfMissing],
   ['the name of a staging file', '.filejack-abc123-0.new', always(DENIED)],
   ['a FIFO', 'fifo', (door) => (NOT_FOR_FIFOS.test(door.name) ? INVALID : undefined)],
-  ['below a file', 'plain.txt/new.txt', (door) => (onWriteOfMissing(door) ? INVALID : door.tool === 'file_exists' ? 'OK' : 'NOT_FOUND')],
+  ['below a file', 'plain.txt/new.txt', (door) => (door.creates ? INVALID : door.tool === 'file_exists' ? 'OK' : 'NOT_FOUND')],
   ['a missing file', 'sub/missing.txt', (door) => (door.creates || door.tool === 'file_exists' ? 'OK' : 'NOT_FOUND')],
   ['a link that stays inside', 'to-sub/inner.txt', (door) => (door.folder || door.argument.startsWith('changes.to') ? undefined : 'OK')],
   ['a NUL', 'plain.txt\0.png', always(INVALID)],

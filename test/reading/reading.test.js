@@ -42,6 +42,9 @@ test('short Western text is not taken for another alphabet, nor the reverse', as
   const texts = [
     ['windows-1252', 'name;price\nCafé Müller;12€'],
     ['windows-1252', 'Blåbær på øya'],
+    ['windows-1252', 'Café crème, déjà vu à Noël; “très” coûteux: 5 €\n'.repeat(4)],
+    ['windows-1252', 'città perché più'],
+    ['shift_jis', 'こんにちは世界\n'.repeat(200)],
     ['windows-1250', 'Zażółć gęślą jaźń, dziękuję bardzo'],
     ['windows-1251', '2024 ERROR user Иванов failed to log in'],
     ['gbk', '错误：连接失败'],

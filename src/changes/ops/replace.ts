@@ -134,24 +134,21 @@ function splice(before: Buffer, { codec, bom }: Encoding, spans: Span[], literal
       '',
     );
   }
-  const units = (text === undefined ? stored : Buffer.from(text)).toString('latin1');
-  const toUnits = (replacement: string): string => UTF8.encode(replacement).toString('latin1');
-  const literalUnits = toUnits(literal);
-  checkGrowth(spans.length * literalUnits.length - units.length);
-  const endingAt = endingFinder(units);
-  let result = '';
+  const utf8 = text === undefined ? stored : Buffer.from(text);
+  checkGrowth(spans.length * literal.length - utf8.length);
+  let endingAt: ReturnType<typeof endingFinder> | undefined;
+  const parts: Buffer[] = [];
   let kept = 0;
-  for (const { start, end, replacement } of spans) {
-    const adopted = adoptEndings(
-      units.slice(start, end),
-      replacement === undefined ? literalUnits : toUnits(replacement),
-      () => endingAt(start),
+  for (const { start, end, replacement = literal } of spans) {
+    const around = (): string | undefined => (endingAt ??= endingFinder(utf8.toString('latin1')))(start);
+    parts.push(
+      utf8.subarray(kept, start),
+      UTF8.encode(adoptEndings(utf8.toString('utf8', start, end), replacement, around)),
     );
-    result += units.slice(kept, start) + adopted;
     kept = end;
   }
-  const utf8 = Buffer.from(result + units.slice(kept), 'latin1');
-  return Buffer.concat([bom, text === undefined ? utf8 : codec.encode(utf8.toString())]);
+  parts.push(utf8.subarray(kept));
+  return Buffer.concat(text === undefined ? [bom, ...parts] : [bom, codec.encode(Buffer.concat(parts).toString())]);
 }
 
 /**
