@@ -7,10 +7,11 @@ import { Script } from 'node:vm';
 // Calls leave only short-lived garbage, so V8's roomy defaults would double our memory and gain no speed.
 setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30');
 
+// scripts/code-cache.js uses these exports to write the cache.
 const bundle = join(__dirname, 'main.cjs');
 export const cacheFile = join(__dirname, `main-${process.version}-${process.platform}-${process.arch}.cache`);
 export const script = new Script(`(function(require,__filename,__import){${readFileSync(bundle, 'utf8')}\n})`, {
-  filename: bundle,
+  filename: 'filejack/dist/main.cjs',
   cachedData: existsSync(cacheFile) ? readFileSync(cacheFile) : undefined,
 });
 

@@ -95,8 +95,9 @@ function learn(fallbacks: Fallbacks, step: Step | undefined, error: unknown): bo
     fallbacks.copyMoves = true;
     return true;
   }
-  // A foreign owner, an unwritable folder, or a file that is a mount point.
-  const replacesFile = step?.op === 'put' && step.before?.kind === 'file' && step.after?.kind === 'file';
+  // A foreign owner, an unwritable folder, or a file that is a mount point. On Windows these errors mean "in use".
+  const replacesFile =
+    process.platform !== 'win32' && step?.op === 'put' && step.before?.kind === 'file' && step.after?.kind === 'file';
   if (
     !replacesFile ||
     !isErrno(error, 'EPERM', 'EACCES', 'EINVAL', 'EBUSY', 'EXDEV', 'EROFS') ||

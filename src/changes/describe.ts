@@ -42,7 +42,7 @@ export async function describe(workspace: Workspace, step: Step): Promise<string
   const sides = step.op === 'put' ? [contentOf(step.before), contentOf(step.after)] : [step.removed, step.added];
   const [before, after] = await Promise.all(sides.map((content) => textFor(workspace, step.path, content)));
   if (before === undefined || after === undefined)
-    return `${summary.trimEnd()} (no diff: not text, too large, or not kept)\n`;
+    return `${summary.trimEnd()} (no diff: not text, too large, secret, or not kept)\n`;
   // A change that has been made is reported even if its call was cancelled meanwhile.
   const hunks = await diffHunks(before, after, new Job());
   if (hunks === '') return summary;
@@ -65,6 +65,7 @@ async function textFor(workspace: Workspace, path: string, content: Content): Pr
     return undefined;
   try {
     return await using(content, async (bytes) => {
+      workspace.policy.checkContent(path, bytes, path);
       const encoding = documentKindOf(path, bytes) ? undefined : await detectEncoding(bytes);
       return encoding?.codec.decode(bytes.read(encoding.bom.length, bytes.size));
     });

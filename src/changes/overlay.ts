@@ -132,7 +132,8 @@ export class Overlay implements View {
     for (let top = path; this.changed.size > 0 && dirname(top) !== top; top = dirname(top)) {
       const node = this.changed.get(dirname(top))?.get(basename(top));
       if (node === undefined) continue;
-      if (top === path || node?.origin === undefined) return top === path ? (node ?? undefined) : undefined;
+      if (top === path) return node ?? undefined;
+      if (node?.origin === undefined) return undefined;
       origin = node.origin + path.slice(top.length);
       break;
     }

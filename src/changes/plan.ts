@@ -8,7 +8,7 @@ import type { Job } from '../job.js';
 import { denied } from '../policy/denial.js';
 import { type Content, concat, slice } from './content.js';
 import { type Filter, Overlay } from './overlay.js';
-import type { FileItem, Item, Move, Put, Step } from './steps.js';
+import type { FileItem, Item, Move, Patch, Put, Step } from './steps.js';
 
 /** What earlier attempts at a change found that the file system will not do. */
 export interface Fallbacks {
@@ -91,7 +91,7 @@ export class Plan {
     place: Place,
     file: FileItem,
     added: Content,
-    { at = 0, ...details }: { at?: number } & Pick<Put, 'role' | 'remark'> = {},
+    { at = 0, head, ...details }: Partial<Pick<Patch, 'at' | 'head'>> & Pick<Put, 'role' | 'remark'> = {},
   ): void {
     const entry = place.existing();
     const after: FileItem = {
@@ -109,7 +109,16 @@ export class Plan {
     }
     this.workspace.policy.checkSize(after.content.size, place.shown);
     const removed = slice(file.content, at, file.content.size);
-    this.steps.push({ op: 'patch', path: place.path, at, removed, added, seen: file.seen, remark: details.remark });
+    this.steps.push({
+      op: 'patch',
+      path: place.path,
+      at,
+      removed,
+      added,
+      head,
+      seen: file.seen,
+      remark: details.remark,
+    });
     this.view.put(place.path, after);
   }
 

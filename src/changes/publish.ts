@@ -1,7 +1,7 @@
 import type { Disk } from '../fence/disk.js';
 import { type Entry, isSameInode, isUnmodified } from '../fence/entry.js';
 import { closing } from '../fence/open-file.js';
-import { OsError, tolerating } from '../fence/os-error.js';
+import { OsError, succeeds } from '../fence/os-error.js';
 import type { Job } from '../job.js';
 import { fold } from '../text/names.js';
 import { firstModified } from './compare.js';
@@ -16,7 +16,7 @@ const NO_LINK = ['EPERM', 'EACCES', 'ENOTSUP', 'ENOSYS', 'EMLINK', 'EINVAL', 'EI
 function tryLink(disk: Disk, entry: Entry | undefined, from: string, to: string): boolean {
   const user = process.geteuid?.();
   if (entry?.kind !== 'file' || (user && entry.uid !== user)) return false;
-  return tolerating(NO_LINK, () => disk.hardLink(from, to) ?? true) ?? false;
+  return succeeds(NO_LINK, () => disk.hardLink(from, to));
 }
 
 /** Renames without ever replacing: a hard link fails if the name is taken, where a rename would not. */
@@ -42,10 +42,10 @@ export async function publishPut(
     // A hard link keeps the old file without the name ever being empty.
     if (aside && !tryLink(disk, current, path, aside)) disk.rename(path, aside);
     if (aside) disk.rename(staged, path);
-    else disk.dropping(path, () => disk.rename(staged, path));
+    else disk.freeingLater(path, () => disk.rename(staged, path));
     return;
   }
-  if (before && !aside) disk.dropping(path, () => disk.unlink(path));
+  if (before && !aside) disk.freeingLater(path, () => disk.unlink(path));
   if (before && aside) {
     disk.rename(path, aside);
     // Once aside it is out of other programs' way, so this check is final.

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import type { Disk } from '../fence/disk.js';
 import { closing, type OpenFile } from '../fence/open-file.js';
-import { ABSENT, isErrno, tolerating } from '../fence/os-error.js';
+import { ABSENT, isErrno, succeeds, tolerating } from '../fence/os-error.js';
 import type { Job } from '../job.js';
 import { STAGING_PREFIX } from '../policy/protected.js';
 import { type Content, pump } from './content.js';
@@ -79,8 +79,7 @@ export class Stager {
       const ownerDiffers = uid !== undefined && gid !== undefined && (uid !== file.entry.uid || gid !== file.entry.gid);
       // The owner comes first, as changing it clears the set-user-id bit.
       const isOwned =
-        !ownerDiffers ||
-        tolerating(keepsOwner ? [] : ['EPERM', 'EINVAL', 'ENOTSUP'], () => file.setOwner(uid, gid) ?? true);
+        !ownerDiffers || succeeds(keepsOwner ? [] : ['EPERM', 'EINVAL', 'ENOTSUP'], () => file.setOwner(uid, gid));
       if (mode !== undefined) file.setMode(isOwned ? mode : mode & 0o1777);
       if (mtimeMs !== undefined) tolerating(['EPERM', 'ENOTSUP'], () => file.setModified(mtimeMs));
     } catch (error) {

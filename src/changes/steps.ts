@@ -53,6 +53,8 @@ export interface Patch<C = Content> {
   at: number;
   removed: C;
   added: C;
+  /** The SHA-256 of the bytes before `at` in a modest file, so that undo can tell that they have changed since. */
+  head?: string | undefined;
   seen?: Entry | undefined;
   remark?: string | undefined;
 }

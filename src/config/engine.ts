@@ -19,7 +19,7 @@ export function defaultStateDir(): string {
 }
 
 /** Builds the parts that a process's calls share. Nothing is written, but for the audit log. */
-export function createEngine({ settings, file }: Config): Engine {
+export function createEngine({ settings, file, rootsWereFound }: Config): Engine {
   const stateDir = settings.state_dir ?? defaultStateDir();
   const disk = new Disk({ portable: settings.portable_fence });
   const policy = new AccessPolicy(
@@ -29,7 +29,8 @@ export function createEngine({ settings, file }: Config): Engine {
       configFiles: file ? [file] : [],
     },
   );
-  const roots = [...new Set([...settings.allowed_paths, ...settings.read_only_roots])].map(
+  const narrowTo = rootsWereFound && settings.transport === 'stdio' ? settings.allowed_paths : undefined;
+  const roots = [...new Set([...(narrowTo ? [] : settings.allowed_paths), ...settings.read_only_roots])].map(
     (path): RootSpec => ({ path, source: 'operator' }),
   );
   const store = new Store(disk, stateDir, { maxBytes: settings.undo_max_bytes, maxAgeDays: settings.undo_max_days });
@@ -45,6 +46,7 @@ export function createEngine({ settings, file }: Config): Engine {
     dispatcher: new Dispatcher(store, limits, openAuditLog(settings.audit_log)),
     addsClientRoots: settings.client_roots,
     requiresRoots: settings.require_roots,
+    narrowTo,
     operatorWorkspace: () => (workspace = workspace.refreshed()),
     async recover() {
       if (!settings.read_only)

@@ -13,6 +13,8 @@ export interface Config {
   readonly sources: Readonly<Record<SettingName, string[]>>;
   /** The config file that was read, if any. */
   readonly file: string | undefined;
+  /** True if `allowed_paths` came from a `filejack.json` that nobody named. On stdio they then only narrow. */
+  readonly rootsWereFound?: boolean;
 }
 
 export interface ConfigSources {
@@ -42,8 +44,11 @@ export function resolveConfig(
   const path = paths.resolve(cwd, paths.expand(named ?? 'filejack.json'));
   if (named === undefined && !operatorFileExists(path)) return mergeConfig([given, variables], undefined);
   const fromFile = readConfigFile(path);
-  if (named === undefined) expectOnlyRestrictions(fromFile, path, mergeConfig([given, variables], undefined).settings);
-  return mergeConfig([given, variables, fromFile], path);
+  const config = mergeConfig([given, variables, fromFile], path);
+  if (named !== undefined) return config;
+  const others = mergeConfig([given, variables], undefined).settings;
+  expectOnlyRestrictions(fromFile, path, others);
+  return { ...config, rootsWereFound: others.allowed_paths.length === 0 && config.settings.allowed_paths.length > 0 };
 }
 
 /** Settings passed in code. */

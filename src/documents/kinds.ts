@@ -24,6 +24,11 @@ export function documentKind(name: string): DocumentKind | undefined {
   return dot < 0 ? undefined : KIND_BY_EXTENSION.get(name.slice(dot + 1).toLowerCase());
 }
 
+/** Documents that people have, and whose text is not extracted. */
+export function isUnreadFormat(name: string): boolean {
+  return /\.(?:doc|xls|ppt|od[tsp]|pages|numbers|epub|msg)$/i.test(name);
+}
+
 export function hasDocumentSignature(kind: DocumentKind, head: Uint8Array): boolean {
   if (kind === 'pdf') return latin1(head, PDF_HEADER_WINDOW).includes('%PDF-');
   return ZIP_SIGNATURES.includes(latin1(head, 4)) || (kind !== 'zip' && isOleContainer(head));

@@ -34,7 +34,7 @@ class DescriptorPinning implements Pinning {
     }
   }
 
-  dropping(pinned: string | Buffer, action: () => void): void {
+  freeingLater(pinned: string | Buffer, action: () => void): void {
     const fd = tolerating(['ENOENT'], () => fs.openSync(pinned, O_PATH | fs.constants.O_NOFOLLOW));
     try {
       action();

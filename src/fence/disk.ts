@@ -1,19 +1,19 @@
 import fs from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { invalid } from '../errors.js';
-import { type Entry, isSameInode, kindOf, type Listing, toEntry, type View } from './entry.js';
+import { type Entry, EXACT_IDS, isSameInode, kindOf, type Listing, toEntry, type View } from './entry.js';
 import { closing, OpenFile } from './open-file.js';
-import { ABSENT, about, errnoOf, isErrno, OsError, tolerating } from './os-error.js';
+import { ABSENT, about, errnoOf, isErrno, OsError, succeeds, tolerating } from './os-error.js';
 import { choosePinning, type Pinning } from './pinning.js';
 import { decodeName, rawPath } from './raw-names.js';
 
 const { O_RDONLY, O_RDWR, O_APPEND, O_CREAT, O_EXCL, O_DIRECTORY = 0, O_NONBLOCK = 0, O_NOCTTY = 0 } = fs.constants;
 const OPEN_FLAGS = { read: O_RDONLY, update: O_RDWR, append: O_RDWR | O_APPEND };
-const IF_PRESENT = { throwIfNoEntry: false } as const;
+const IF_PRESENT = { ...EXACT_IDS, throwIfNoEntry: false } as const;
 const WINDOWS_RENAME_TRIES = 10;
 
 /**
- * The system calls, on normalised absolute paths. Each one pins the parent folder afresh and follows no link in
+ * The system calls, on normalised absolute paths. Each one proves where the parent folder is and follows no link in
  * any component, so a path that policy approved cannot be redirected later.
  */
 export class Disk implements View {
@@ -32,7 +32,9 @@ export class Disk implements View {
   /** Undefined for each name that cannot be examined. */
   statAll(folder: string, names: readonly string[]): (Entry | undefined)[] {
     return this.within(folder, (prefix) =>
-      names.map((name) => tolerating(['ENOENT', 'EACCES'], () => toEntry(fs.lstatSync(rawPath(prefix + name))))),
+      names.map((name) =>
+        tolerating(['ENOENT', 'EACCES'], () => toEntry(fs.lstatSync(rawPath(prefix + name), EXACT_IDS))),
+      ),
     );
   }
 
@@ -42,7 +44,10 @@ export class Disk implements View {
 
   /** A listing, with the state of the very folder that it was read from. */
   listWithEntry(folder: string): Listing & { entry: Entry } {
-    return this.within(folder, (prefix) => ({ entry: toEntry(fs.statSync(rawPath(prefix))), ...readListing(prefix) }));
+    return this.within(folder, (prefix) => ({
+      entry: toEntry(fs.statSync(rawPath(prefix), EXACT_IDS)),
+      ...readListing(prefix),
+    }));
   }
 
   readLink(path: string): string {
@@ -97,11 +102,8 @@ export class Disk implements View {
   }
 
   isWritable(path: string): boolean {
-    return (
-      tolerating(
-        ['EACCES', 'EPERM', 'EROFS'],
-        () => this.at(path, (pinned) => fs.accessSync(pinned, fs.constants.W_OK)) ?? true,
-      ) ?? false
+    return succeeds(['EACCES', 'EPERM', 'EROFS'], () =>
+      this.at(path, (pinned) => fs.accessSync(pinned, fs.constants.W_OK)),
     );
   }
 
@@ -135,9 +137,9 @@ export class Disk implements View {
   }
 
   /** Runs `action`, which replaces or removes `path`. Freeing a large file can take long, and need not be waited for. */
-  dropping(path: string, action: () => void): void {
+  freeingLater(path: string, action: () => void): void {
     const { pinning } = this;
-    if (pinning.dropping) this.at(path, (pinned) => pinning.dropping?.(pinned, action));
+    if (pinning.freeingLater) this.at(path, (pinned) => pinning.freeingLater?.(pinned, action));
     else action();
   }
 

@@ -1,4 +1,4 @@
-import type { Dirent, Stats } from 'node:fs';
+import type { BigIntStats, Dirent, Stats } from 'node:fs';
 
 export type Kind = 'file' | 'dir' | 'link' | 'special';
 
@@ -12,7 +12,7 @@ export interface Entry {
   readonly gid: number;
   readonly nlink: number;
   readonly dev: number;
-  readonly ino: number;
+  readonly ino: number | bigint;
   readonly mtimeMs: number;
   readonly ctimeMs: number;
   readonly birthtimeMs: number;
@@ -32,27 +32,28 @@ export interface View {
   list(path: string): Listing;
 }
 
-export function kindOf(item: Stats | Dirent<string | Buffer>): Kind {
+export function kindOf(item: Stats | BigIntStats | Dirent<string | Buffer>): Kind {
   if (item.isFile()) return 'file';
   if (item.isDirectory()) return 'dir';
   return item.isSymbolicLink() ? 'link' : 'special';
 }
 
-export function toEntry(stats: Stats): Entry {
-  const { size, uid, gid, nlink, dev, ino, mtimeMs, ctimeMs, birthtimeMs } = stats;
-  const mode = stats.mode & 0o7777;
+/** A file id on Windows does not fit in a double. */
+export const EXACT_IDS = { bigint: process.platform === 'win32' };
+
+export function toEntry(stats: Stats | BigIntStats): Entry {
   return {
     kind: kindOf(stats),
-    size,
-    mode,
-    uid,
-    gid,
-    nlink,
-    dev,
-    ino,
-    mtimeMs,
-    ctimeMs,
-    birthtimeMs,
+    size: Number(stats.size),
+    mode: Number(stats.mode) & 0o7777,
+    uid: Number(stats.uid),
+    gid: Number(stats.gid),
+    nlink: Number(stats.nlink),
+    dev: Number(stats.dev),
+    ino: stats.ino,
+    mtimeMs: Number(stats.mtimeMs),
+    ctimeMs: Number(stats.ctimeMs),
+    birthtimeMs: Number(stats.birthtimeMs),
     seenAt: Date.now(),
   };
 }

@@ -5,10 +5,10 @@ import type { OpenFile } from './open-file.js';
 import { OsError } from './os-error.js';
 import { openChecked, type Place } from './place.js';
 import type { CacheSlot } from './stamp-cache.js';
-import type { Rooted, Workspace } from './workspace.js';
+import type { Workspace } from './workspace.js';
 
-/** What a walk may do with an entry. */
-export const Verdict = { unknown: 0, shown: 1, ignored: 2, denied: 3 } as const;
+/** What a walk may do with an entry. Callers never see the first two: `permitted` has passed policy, and no more. */
+export const Verdict = { unknown: 0, permitted: 1, shown: 2, ignored: 3, denied: 4 } as const;
 
 interface Contents {
   readonly names: string[];
@@ -76,18 +76,13 @@ export class Folder {
   }
 
   verdict(index: number): number {
-    const known = this.verdicts[index] ?? Verdict.denied;
-    if (this.outerRules === null)
-      return known === Verdict.denied || (known === Verdict.unknown && !this.judgeAccess(index))
-        ? Verdict.denied
-        : Verdict.shown;
-    if (known !== Verdict.unknown && known !== PERMITTED) return known;
-    if (known === Verdict.unknown && !this.judgeAccess(index)) return Verdict.denied;
-    const name = this.nameAt(index);
-    const ignored =
-      name === '.git' || this.rules?.ignores(ignoreBase(this.workspace, this.path), name, this.kinds[index] === 'dir');
-    this.verdicts[index] = ignored ? Verdict.ignored : Verdict.shown;
-    return ignored ? Verdict.ignored : Verdict.shown;
+    const { verdicts } = this;
+    if (verdicts[index] === Verdict.unknown)
+      verdicts[index] = this.isPermitted(index) ? Verdict.permitted : Verdict.denied;
+    if (this.outerRules === null && verdicts[index] !== Verdict.denied) return Verdict.shown;
+    if (verdicts[index] === Verdict.permitted)
+      verdicts[index] = this.isIgnored(index) ? Verdict.ignored : Verdict.shown;
+    return verdicts[index] ?? Verdict.denied;
   }
 
   nameAt(index: number): string {
@@ -132,16 +127,18 @@ export class Folder {
     return this.pathAt(index);
   }
 
-  private judgeAccess(index: number): boolean {
-    const rooted: Rooted | undefined = this.workspace.rootOf(this.pathAt(index));
-    const permitted = rooted !== undefined && !this.workspace.ruleAt(rooted, 'read', this.kinds[index] === 'dir');
-    this.verdicts[index] = permitted ? PERMITTED : Verdict.denied;
-    return permitted;
+  private isPermitted(index: number): boolean {
+    return this.workspace.permits(this.pathAt(index), 'read', this.kinds[index] === 'dir');
+  }
+
+  private isIgnored(index: number): boolean {
+    const name = this.nameAt(index);
+    return (
+      name === '.git' ||
+      this.rules?.ignores(ignoreBase(this.workspace, this.path), name, this.kinds[index] === 'dir') === true
+    );
   }
 }
-
-/** Passed policy; ignore rules not yet asked. */
-const PERMITTED = 4;
 
 function ignoreBase({ paths }: Workspace, folder: string): string {
   const path = paths.withSlashes(folder);

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { promisify } from 'node:util';
 import type { Bytes } from '../text/encoding.js';
-import { type Entry, toEntry } from './entry.js';
+import { type Entry, EXACT_IDS, toEntry } from './entry.js';
 import { about, attempt, tolerating } from './os-error.js';
 
 const SMALL_FILE_BYTES = 64 << 10;
@@ -22,7 +22,7 @@ export class OpenFile implements Bytes {
   }
 
   stat(): Entry {
-    return attempt(this.path, () => toEntry(fs.fstatSync(this.fd)));
+    return attempt(this.path, () => toEntry(fs.fstatSync(this.fd, EXACT_IDS)));
   }
 
   read(offset: number, length: number): Buffer {

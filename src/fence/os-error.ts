@@ -82,5 +82,14 @@ export function tolerating<T>(errnos: readonly string[], action: () => T): T | u
   }
 }
 
+/** False if `action` fails with one of `errnos`. */
+export function succeeds(errnos: readonly string[], action: () => void): boolean {
+  const isDone = tolerating(errnos, () => {
+    action();
+    return true;
+  });
+  return isDone ?? false;
+}
+
 /** What a call fails with when nothing is at the path, counting a link on the way as nothing. */
 export const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP'];

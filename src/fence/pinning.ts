@@ -13,7 +13,7 @@ export interface Pinning {
   /** Runs `action` with a prefix for names in `folder`. Fails if any component of `folder` is a link. */
   within<T>(folder: string, action: (prefix: string) => T): T;
   /** Runs `action`, which takes a file's last name away, and leaves freeing its blocks to another thread. */
-  dropping?(pinned: string | Buffer, action: () => void): void;
+  freeingLater?(pinned: string | Buffer, action: () => void): void;
 }
 
 const O_NOFOLLOW_ANY = 0x20000000;

@@ -27,8 +27,8 @@ export class Place {
     if (this.entry) return this.entry;
     const missing = new OsError('ENOENT', this.shown);
     const near = this.nearNames().map((path) => `"${showName(this.workspace.display(path))}"`);
-    if (near.length === 0) throw missing;
-    throw new FileJackError('NOT_FOUND', missing.message, `Did you mean ${near.join(' or ')}?`);
+    const advice = this.slip() ?? (near.length > 0 ? `Did you mean ${near.join(' or ')}?` : missing.resolution);
+    throw new FileJackError('NOT_FOUND', missing.message, advice);
   }
 
   expectFile(): Entry {
@@ -50,6 +50,17 @@ export class Place {
     return openChecked(this.workspace, this.path, this.shown);
   }
 
+  /** Mistakes that the spelling alone gives away. */
+  private slip(): string | undefined {
+    const { paths, roots } = this.workspace;
+    const first = roots[0]?.path ?? '';
+    if (/[*?]/.test(this.shown))
+      return 'A path cannot be a glob. Name the folder, and give the glob to search_files or as glob.';
+    if (this.shown.includes('\\') && paths.separator === '/') return 'Use / between folders.';
+    const repeatsRoot = this.shown.startsWith(`${basename(first)}/`);
+    return repeatsRoot ? `A relative path starts inside ${first}, so try it without "${basename(first)}/".` : undefined;
+  }
+
   private nearNames(): string[] {
     const { workspace } = this;
     let missing = this.path;
@@ -61,12 +72,12 @@ export class Place {
   }
 }
 
-/** Opens a permitted path for reading, within the size limit. */
+/** Opens a permitted path for reading, if its size and content are permitted too. */
 export function openChecked(workspace: Workspace, path: string, shown: string): OpenFile {
   let file: OpenFile | undefined;
   try {
     file = workspace.disk.open(path);
-    workspace.policy.checkSize(file.size, shown);
+    workspace.policy.checkContent(path, file, shown);
     return file;
   } catch (error) {
     file?.close();

@@ -108,7 +108,7 @@ export class Ripgrep {
       throw new FileJackError('TOO_LARGE', 'The pattern is too costly to compile.', 'Use smaller repeat counts.');
     throw invalid(
       `The pattern is not a valid regular expression: ${reason}`,
-      'Search for it as literal text, or use Rust regex syntax: no look-around or back-references, and one line at a time.',
+      'If it is plain text, search for it as literal. A regex has Rust syntax, with no look-around or back-references.',
     );
   }
 }

@@ -8,12 +8,12 @@ import { realPath, realSpelling } from './operator-files.js';
 import { RemoteMounts } from './remote-mounts.js';
 import { type CacheSlot, StampCache } from './stamp-cache.js';
 
-export type RootSource = 'operator' | 'client' | 'working directory';
+export type RootOrigin = 'operator' | 'client' | 'working directory';
 
 export interface RootSpec {
   /** Absolute and normalised, as it was given. */
   readonly path: string;
-  readonly source: RootSource;
+  readonly source: RootOrigin;
   readonly name?: string | undefined;
 }
 

@@ -53,7 +53,7 @@ export class ClientRoots {
   get(context?: RequestContext): RootSpec[] | RootsRequest | Promise<RootSpec[]> {
     const { envelope, inputResponses } = context?.mcpReq ?? {};
     if (!envelope || !(CLIENT_CAPABILITIES_META_KEY in envelope))
-      return performance.now() < this.freshUntil ? this.latest : this.fetch();
+      return performance.now() < this.freshUntil ? this.latest : this.awaited();
     if (!inputResponses) return inputRequired({ inputRequests: { roots: inputRequired.listRoots() } });
     this.latest = this.parse(inputResponses.roots);
     return this.latest;
@@ -78,6 +78,13 @@ export class ClientRoots {
     });
     this.fetching = fetching;
     return fetching;
+  }
+
+  /** A change of roots starts the asking over, but not the wait. */
+  private async awaited(): Promise<RootSpec[]> {
+    let timer: NodeJS.Timeout | undefined;
+    const none = new Promise<RootSpec[]>((resolve) => (timer = setTimeout(resolve, TIMEOUT_MS + 1, [])));
+    return Promise.race([this.fetch(), none]).finally(() => clearTimeout(timer));
   }
 
   private async ask(): Promise<RootSpec[] | undefined> {

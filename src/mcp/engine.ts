@@ -9,6 +9,8 @@ export interface Engine {
   readonly dispatcher: Dispatcher;
   readonly addsClientRoots: boolean;
   readonly requiresRoots: boolean;
+  /** If set, a client's roots count only where they meet these, and these stand in for the working directory. */
+  readonly narrowTo?: readonly string[] | undefined;
   /** The operator's directories, which may be none, under the policy. */
   operatorWorkspace(): Workspace;
   /** Settles changes that a dead process left. It never throws. */

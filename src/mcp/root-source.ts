@@ -1,11 +1,12 @@
 import { realSpelling } from '../fence/operator-files.js';
 import { type RootSpec, Workspace } from '../fence/workspace.js';
 import { traceRoots } from '../log.js';
+import type { PathRules } from '../policy/paths.js';
 import { holdsPrograms, rootProblem } from '../policy/protected.js';
 import { type ClientRoots, isOverHttp, type RequestContext, type RootsRequest } from './client-roots.js';
 import type { Engine } from './engine.js';
 
-export type RootRules = Pick<Engine, 'operatorWorkspace' | 'addsClientRoots' | 'requiresRoots'>;
+export type RootRules = Pick<Engine, 'operatorWorkspace' | 'addsClientRoots' | 'requiresRoots' | 'narrowTo'>;
 
 /** Decides one connection's directories: the operator's, else the client's, else a safe working directory. */
 export class RootSource {
@@ -38,25 +39,41 @@ export class RootSource {
   private withoutClient(context: RequestContext | undefined): Workspace {
     const operator = this.rules.operatorWorkspace();
     if (operator.roots.length > 0 || this.rules.requiresRoots || isOverHttp(context)) return operator;
-    return this.last?.key === 'cwd' ? this.last.workspace : this.extendedBy(safeWorkingDirectory(operator), 'cwd');
+    if (this.last?.key === 'cwd') return this.extendedBy([], 'cwd');
+    const folders = this.rules.narrowTo ?? [process.cwd()];
+    return this.extendedBy(
+      folders.flatMap((path) => ifSafe(operator, path)),
+      'cwd',
+    );
   }
 
   /** The same roots keep the same workspace, and with it the caches. */
   private extendedBy(specs: RootSpec[], key = JSON.stringify(specs)): Workspace {
     const { disk, policy, roots } = this.rules.operatorWorkspace();
-    const added = specs.filter(
-      (spec, index) => ![...roots, ...specs.slice(0, index)].some(({ path }) => path === spec.path),
-    );
-    const workspace =
-      this.last?.key === key ? this.last.workspace.refreshed() : new Workspace(disk, policy, [...roots, ...added]);
+    const build = (): Workspace => {
+      const all = [...roots, ...specs.flatMap((spec) => narrowed(spec, this.rules.narrowTo, policy.paths))];
+      return new Workspace(
+        disk,
+        policy,
+        all.filter((spec, index) => all.findIndex(({ path }) => path === spec.path) === index),
+      );
+    };
+    const workspace = this.last?.key === key ? this.last.workspace.refreshed() : build();
     this.last = { key, workspace };
     return workspace;
   }
 }
 
+/** The parts of a root that lie inside `limits`. */
+function narrowed(spec: RootSpec, limits: readonly string[] | undefined, paths: PathRules): RootSpec[] {
+  const holds = (outer: string, inner: string): boolean =>
+    paths.below(realSpelling(outer), realSpelling(inner)) !== undefined;
+  if (!limits || limits.some((limit) => holds(limit, spec.path))) return [spec];
+  return limits.filter((limit) => holds(spec.path, limit)).map((path) => ({ path, source: spec.source }));
+}
+
 /** Some clients start servers in `/` or at home, and nobody means to share all that. */
-function safeWorkingDirectory({ paths }: Workspace): RootSpec[] {
-  const path = process.cwd();
+function ifSafe({ paths }: Workspace, path: string): RootSpec[] {
   const holdsHome = [paths.home, realSpelling(paths.home)].some((home) => paths.below(path, home) !== undefined);
   const isSystem = rootProblem(paths.key(path), false) !== undefined || holdsPrograms(paths.key(path));
   const isUnsafe = holdsHome || isSystem || paths.resolve(path, '..') === path;

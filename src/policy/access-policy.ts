@@ -1,10 +1,11 @@
 import { homedir } from 'node:os';
 import { FileJackError } from '../errors.js';
+import type { Bytes } from '../text/encoding.js';
 import { fold } from '../text/names.js';
-import type { Rule } from './denial.js';
+import { denied, type Rule } from './denial.js';
 import { appliesAnywhere, PathSet } from './path-set.js';
 import { PathRules } from './paths.js';
-import { isSecret, isStagingFile, runsCode, systemDirectoryOf } from './protected.js';
+import { isSecret, isStagingFile, runsCode, startsLikePrivateKey, systemDirectoryOf } from './protected.js';
 
 export type Intent = 'read' | 'write';
 
@@ -112,6 +113,12 @@ export class AccessPolicy {
       `The size of "${path}", ${bytes} bytes, exceeds max_file_size (${limit} bytes).`,
       'Work with a smaller file, or ask the user to raise max_file_size.',
     );
+  }
+
+  /** Refuses a file whose path is allowed but whose size or content is not. */
+  checkContent(path: string, bytes: Bytes, shown: string): void {
+    this.checkSize(bytes.size, shown);
+    if (startsLikePrivateKey(bytes) && !this.unprotected.covers(this.grantKey(path))) throw denied('secret', shown);
   }
 
   private protection(key: string, root: string, intent: Intent, isFile: boolean): Rule | undefined {

@@ -41,6 +41,10 @@ export class PathRules {
     return this.platform === 'win32' ? /^(?:[a-z]:[\\/]|[\\/]{2})/i.test(path) : path.startsWith('/');
   }
 
+  namesFolder(path: string): boolean {
+    return path.endsWith('/') || path.endsWith(this.separator);
+  }
+
   hasParentStep(path: string): boolean {
     return path.split(this.platform === 'win32' ? /[\\/]/ : '/').includes('..');
   }

@@ -1,5 +1,7 @@
 // Everything here matches folded paths with forward slashes.
 
+import type { Bytes } from '../text/encoding.js';
+
 const SYSTEM =
   /^(?:\/system\/volumes\/data)?(?:\/private)?\/(etc|usr|bin|sbin|lib[^/]*|var|sys|proc|boot|dev|root)(?=\/|$)|^[a-z]:\/(windows|program files(?: \(x86\))?)(?=\/|$)/;
 
@@ -8,7 +10,7 @@ const PROGRAMS = /^(?:\/usr(?:\/local)?)?\/(?:s?bin|lib[^/]*)(?:\/|$)|^[a-z]:\/(
 const component = (...patterns: string[]): RegExp => new RegExp(`/(?:${patterns.join('|')})(?:/|$)`);
 
 const SECRET = component(
-  String.raw`\.env(?:\.(?!(?:[^/]*\.)?(?:example|sample|template)(?:/|$))[^/]*)?`,
+  String.raw`\.env(?:~|\.(?!(?:[^/]*\.)?(?:example|sample|template)(?:/|$))[^/]*)?`,
   String.raw`\.(?:ssh|gnupg|aws|azure|kube|oci|password-store)`,
   String.raw`\.(?:netrc|npmrc|pypirc|pgpass|my\.cnf|git-credentials|s3cfg|boto|dockercfg|vault-token|terraformrc)`,
   String.raw`\.docker/config\.json|\.config/(?:gcloud|gh|rclone)|\.(?:cargo|gem|terraform\.d)/credentials[^/]*`,
@@ -18,7 +20,8 @@ const SECRET = component(
   String.raw`id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][^/.]*)?(?:\.(?:bak|old|orig))?`,
 );
 
-const KEY_FILE = /\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore)$/;
+const KEY_FILE = /\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore)(?:~|\.(?:bak|old|orig))?$/;
+const KEY_HEADER = /^\s*(?:-----BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File-)/;
 
 const RUNS_CODE = component(
   String.raw`\.git|\.gitconfig|filejack\.json|\.mcp\.json|claude_desktop_config\.json|\.claude\.json`,
@@ -44,6 +47,11 @@ export function holdsPrograms(key: string): boolean {
 
 export function isSecret(key: string, isFile: boolean): boolean {
   return SECRET.test(key) || (isFile && KEY_FILE.test(key));
+}
+
+/** A key can have any name, so the first bytes of a file count too. */
+export function startsLikePrivateKey(bytes: Bytes): boolean {
+  return KEY_HEADER.test(bytes.read(0, 64).toString('latin1'));
 }
 
 export function runsCode(key: string): boolean {

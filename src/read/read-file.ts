@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { isUnreadFormat } from '../documents/kinds.js';
 import { hasCode } from '../errors.js';
 import { closing, type OpenFile } from '../fence/open-file.js';
 import type { Place } from '../fence/place.js';
@@ -45,8 +46,11 @@ export function readFile(
   });
 }
 
-export function describeUnread({ mimeType, size }: BinaryFile): string {
-  return `Binary file: ${mimeType}, ${size} bytes. For its bytes, call read_file with encoding "base64".`;
+export function describeUnread({ mimeType, size }: BinaryFile, name: string): string {
+  const advice = isUnreadFormat(name)
+    ? 'For its text, ask the user to save it as PDF, docx, xlsx or pptx.'
+    : 'For its bytes, call read_file with encoding "base64".';
+  return `Binary file: ${mimeType}, ${size} bytes. ${advice}`;
 }
 
 export function damageNote(text: TextFile, bytes: Buffer): string[] {

@@ -21,7 +21,7 @@ export function readLines(place: Place, range: LineRange, sink: TextSink, job: J
   return withText(place, range, job, async (text) => {
     if (sink.from) text.expect(sink.from.mark);
     const start = sink.from ?? (await startOf(text, range, job));
-    const last = range.tail ? Number.POSITIVE_INFINITY : (range.end_line ?? Number.POSITIVE_INFINITY);
+    const last = tailOf(range) ? Number.POSITIVE_INFINITY : (range.end_line ?? Number.POSITIVE_INFINITY);
     const notes = new Set(text.notes);
     let line = start.line ?? 1;
     // `anchor` is set on a position inside a line, whose number has been shown already.
@@ -47,13 +47,23 @@ export function readLines(place: Place, range: LineRange, sink: TextSink, job: J
   });
 }
 
+function tailOf({ tail = 0 }: LineRange): number {
+  return Math.max(tail, 0);
+}
+
 async function startOf(text: TextFile, range: LineRange, job: Job): Promise<Position> {
-  if (range.tail) {
-    const offset = await startOfLastLines(text, range.tail, text.bytes.size, job);
+  const tail = tailOf(range);
+  if (tail) {
+    const offset = await startOfLastLines(text, tail, text.bytes.size, job);
     // Numbering the tail means counting the whole file, so it is done only on request.
     return { offset, line: range.line_numbers ? await lineAtOffset(text, offset, job) : 1 };
   }
   const { start_line: line = 1, end_line: last = line } = range;
+  if (Math.min(line, last) < 1)
+    throw invalid(
+      'Lines are numbered from 1.',
+      'Leave out end_line to read to the end, or use tail for the last lines.',
+    );
   if (line > last)
     throw invalid(`start_line (${line}) is after end_line (${last}).`, 'Give a start_line that is at most end_line.');
   const offset = await offsetOfLine(text, line, job);

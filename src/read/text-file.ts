@@ -100,7 +100,7 @@ export class TextFile {
 
 export function markOf(file: OpenFile, size: number): string {
   const window = Math.min(size, MARK_WINDOW_BYTES);
-  const ends = crc32(file.read(size - window, window), crc32(file.read(0, window), file.entry.ino % 2 ** 32));
+  const ends = crc32(file.read(size - window, window), crc32(file.read(0, window), Number(file.entry.ino) % 2 ** 32));
   return [size, ends, crc32(String(file.entry.mtimeMs))].map((part) => part.toString(36)).join('.');
 }
 

@@ -177,8 +177,13 @@ class Search {
       });
     } else if (!this.taking && !this.sink.from) {
       Object.assign(summary, { found, files });
-      await this.count(group);
-      if (group.stoppedAt !== undefined) this.outOfTime({});
+      // Opened again, since on macOS ripgrep has moved the offsets of the descriptors that it read.
+      const candidates = group.subjects.map(({ candidate }) => candidate);
+      for await (const again of openGroups(this.place, candidates, { documents: 'searchable' }, summary.skipped, job)) {
+        again.mayStopAfter = group.mayStopAfter;
+        await this.count(again);
+        if (again.stoppedAt !== undefined) this.outOfTime({});
+      }
     }
   }
 

@@ -2,6 +2,7 @@ import { Ripgrep } from '../fence/ripgrep.js';
 import type { Job } from '../job.js';
 import { offsetOfLine } from '../read/line-offsets.js';
 import type { TextFile } from '../read/text-file.js';
+import type { Span } from '../text/replacements.js';
 import type { Query } from './query.js';
 import type { Subject, TextGroup } from './text-groups.js';
 
@@ -16,14 +17,6 @@ export interface RawLine {
   readonly text: string | undefined;
 }
 
-/** A match, in bytes of the text as UTF-8 with no byte order mark. */
-export interface Span {
-  readonly start: number;
-  readonly end: number;
-  /** Set when a template was given. */
-  readonly replacement: string | undefined;
-}
-
 const MAX_LINE_BYTES = 1000;
 const WINDOW = { before: 160, after: 340 };
 const NAMED = ['--with-filename', '--null'];
@@ -32,7 +25,9 @@ const MAX_MAPPED_BYTES = 96 << 20;
 
 function run(group: TextGroup, options: string[], job: Job): Ripgrep {
   const isHuge = group.subjects.some(({ text }) => text.file.size > MAX_MAPPED_BYTES);
-  return new Ripgrep([...options, ...(isHuge ? ['--no-mmap'] : [])], group.input(job), job);
+  // A stream starts after the byte order mark, and ripgrep must not strip a second one.
+  const asGiven = group.isStreamed ? ['--encoding=none'] : [];
+  return new Ripgrep([...options, ...asGiven, ...(isHuge ? ['--no-mmap'] : [])], group.input(job), job);
 }
 
 /** Fails with the cause if the pattern is not valid. */

@@ -1,5 +1,6 @@
 import { FileJackError, invalid } from '../errors.js';
 import { isAscii } from '../text/names.js';
+import { TOKEN } from '../text/regex-tokens.js';
 
 export interface QueryOptions {
   literal?: boolean | undefined;
@@ -12,6 +13,8 @@ export interface QueryOptions {
 }
 
 const MAX_PATTERN_CHARS = 12_000;
+/** Ripgrep hides line endings from patterns that cannot match a line feed, so one that matches nothing names it. */
+const ACROSS_LINES = ['--multiline', String.raw`--regexp=\n\A`];
 
 /** UTF-16 with no byte order mark, or a binary file; either way, reading on would be wasted. */
 const NOT_UTF8_TEXT = String.raw`(?-i:\x00[\x00 ,0aeoAE]\x00)`;
@@ -20,8 +23,6 @@ const LEGACY_TEXT = String.raw`(?-iu:(?:^|[\x00-\x7f])[\x80-\xbf]|(?:[\xc0-\xff]
 
 /** One character of a legacy encoding that is not ASCII. */
 const LEGACY_CHARACTER = String.raw`(?-iu:[\x80-\xff][\x30-\xff]{0,3})`;
-/** An escape, a class, a dot or a flag group. A bare `[` starts a nested class. */
-const TOKEN = /\\b\{[a-z-]+\}|\\.|\[\^?\]?(?:\\.|\[:\^?\w+:\]|[^\]\\[])*\]|[.[]|\(\?[a-zA-Z-]+[:)]/gs;
 /** Tokens that `widen` cannot see through. */
 const OPAQUE = /\\[pPuUx]|^\[$|^\(.*[ux]/;
 
@@ -39,8 +40,20 @@ function inAnyForm(source: string): string {
   });
 }
 
+/** A line feed matches CRLF too, and a class that leaves out the line feed leaves out the carriage return. */
+function withEitherEnding(source: string): string {
+  return source.replace(new RegExp(String.raw`\\r\\n|\r?\n|${TOKEN.source}`, 'gs'), (token) => {
+    if (token === '\\n' || token.endsWith('\n')) return '(?:\\r?\\n)';
+    return token.startsWith('[^')
+      ? token.replace(/\\./gs, (escaped) => (escaped === '\\n' ? '\\r\\n' : escaped))
+      : token;
+  });
+}
+
 /** A pattern, as ripgrep's arguments. The pattern is always the value of a flag, so it cannot pass for one. */
 export class Query {
+  /** Whether a match can hold a line ending. */
+  readonly spansLines: boolean;
   private readonly expression: string;
   private readonly flags: string[];
 
@@ -65,13 +78,10 @@ export class Query {
       '\\x00',
     );
     const source = options.anyForm ? inAnyForm(escaped) : escaped;
-    const isLineFeed = (token: string): boolean => token === '\\n' || token === '\n' || token === '\r\n';
-    this.expression = options.multiline
-      ? source.replace(/\r?\n|\\.|\[(?:\\.|[^\]\\[])*\]/gs, (token) => (isLineFeed(token) ? '(?:\\r?\\n)' : token))
-      : source;
-    const spansLines =
-      options.multiline && (this.expression !== source || (!options.literal && /\(\?[a-z]*s|\\[rn]/.test(source)));
-    this.flags = [...(options.ignore_case ? ['--ignore-case'] : []), ...(spansLines ? ['--multiline'] : [])];
+    this.expression = options.multiline ? withEitherEnding(source) : source;
+    const namesLineEnd = /[\r\n]/.test(source) || (!options.literal && /\(\?[a-z]*s|\\[rn]/.test(source));
+    this.spansLines = options.multiline === true && namesLineEnd;
+    this.flags = [...(options.ignore_case ? ['--ignore-case'] : []), ...(this.spansLines ? ACROSS_LINES : [])];
   }
 
   /** Matches exactly what was asked, in UTF-8. */

@@ -8,6 +8,8 @@ const KEPT_EXAMPLES = 3;
 export class Skipped {
   /** Whether ignore rules hid anything. */
   ignored = false;
+  /** The walk's glob, for as long as nothing has matched it. */
+  unmatchedGlob: string | undefined;
   private readonly reasons = new Map<string, { total: number; examples: string[] }>();
 
   /** With `strict`, a failure stops the walk instead of being noted. */

@@ -1,3 +1,4 @@
+import { isUnreadFormat } from '../documents/kinds.js';
 import type { OpenFile } from '../fence/open-file.js';
 import type { Place } from '../fence/place.js';
 import { type RipgrepInput, ripgrepName } from '../fence/ripgrep.js';
@@ -13,6 +14,13 @@ export interface Subject {
   readonly text: TextFile;
 }
 
+export interface GroupOptions extends TextOptions {
+  /** A candidate that must have a group to itself. */
+  alone?: string | undefined;
+  /** Ripgrep drops an empty match at the end of a last line that has no line feed. This gives that line one. */
+  terminates?: boolean | undefined;
+}
+
 const MAX_GROUP_FILES = process.platform === 'win32' ? 24 : 400;
 const STREAM_BLOCK_BYTES = 64 << 10;
 /** A larger file is streamed, so that a search of it can stop at its deadline and go on later. */
@@ -25,12 +33,14 @@ export class TextGroup {
   from: number | undefined;
   /** Lets a stream stop at the deadline, once it has given this many lines. */
   mayStopAfter: number | undefined;
+  /** Ends the stream with a line feed that the text lacks. */
+  addsLineFeed = false;
   /** Where it stopped, if it did. */
   stoppedAt: number | undefined;
   private byName: Map<string, Subject> | undefined;
 
   get isStreamed(): boolean {
-    return this.subjects.some(({ text }) => this.from !== undefined || !isDirect(text));
+    return this.subjects.some(({ text }) => this.from !== undefined || this.addsLineFeed || !isDirect(text));
   }
 
   input(job: Job): RipgrepInput {
@@ -43,7 +53,9 @@ export class TextGroup {
   /** The subject that ripgrep calls `name`. */
   named(name: string): Subject {
     this.byName ??= new Map(this.subjects.map((subject, index) => [ripgrepName(subject.text.file, index), subject]));
-    return this.byName.get(name) ?? (this.subjects[0] as Subject);
+    const subject = this.isStreamed ? this.subjects[0] : this.byName.get(name);
+    if (!subject) throw new Error(`ripgrep named a file that it was not given: ${name}`);
+    return subject;
   }
 
   private async *stream(text: TextFile, job: Job): AsyncGenerator<Buffer> {
@@ -60,7 +72,12 @@ export class TextGroup {
       job.report(`searched ${Math.floor((100 * end) / text.bytes.size)}% of ${text.shown}`);
       await job.pause();
     }
+    if (this.addsLineFeed) yield Buffer.from('\n');
   }
+}
+
+function lacksLastLineEnd({ bytes, newline, start }: TextFile): boolean {
+  return bytes.size > start && !bytes.read(bytes.size - newline.length, newline.length).equals(newline);
 }
 
 function isDirect(text: TextFile): boolean {
@@ -71,7 +88,7 @@ function isDirect(text: TextFile): boolean {
 export async function* openGroups(
   place: Place,
   candidates: Iterable<Candidate>,
-  options: TextOptions & { alone?: string | undefined },
+  options: GroupOptions,
   skipped: Skipped,
   job: Job,
 ): AsyncGenerator<TextGroup> {
@@ -91,8 +108,10 @@ export async function* openGroups(
       const text = await openCandidate(place, candidate, options, skipped, job);
       if (!text) continue;
       open.add(text.file);
-      const isAlone = !isDirect(text) || candidate.relative === options.alone;
+      const addsLineFeed = options.terminates === true && lacksLastLineEnd(text);
+      const isAlone = addsLineFeed || !isDirect(text) || candidate.relative === options.alone;
       if (isAlone) yield* flush();
+      group.addsLineFeed = addsLineFeed;
       group.subjects.push({ candidate, text });
       if (isAlone || group.subjects.length === MAX_GROUP_FILES) yield* flush();
     }
@@ -118,7 +137,8 @@ async function openCandidate(
     const text = await textOf(place.workspace, file, shown, options, job);
     if (text) return text;
     if (wasNamed) throw notText(place.shown);
-    skipped.add(options.documents === 'none' ? 'binary or a document' : 'binary', shown);
+    const other = isUnreadFormat(shown) ? 'a document format that is not read' : 'binary';
+    skipped.add(options.documents === 'none' ? 'binary or a document' : other, shown);
   } catch (error) {
     file?.close();
     if (wasNamed) throw error;

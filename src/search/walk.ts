@@ -2,9 +2,10 @@ import { basename } from 'node:path';
 import { Folder, Verdict } from '../fence/folder.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
-import { anyEntryMatcher, type EntryMatcher, entryMatcher } from '../text/glob.js';
+import type { EntryMatcher } from '../text/glob.js';
 import { compareWalkOrder } from '../text/names.js';
 import { Skipped } from './skipped.js';
+import { walkGlob } from './walk-glob.js';
 
 export interface WalkOptions {
   /** Folders before this one, in walk order, are passed over. */
@@ -16,7 +17,7 @@ export interface WalkOptions {
 
 /** A depth-first walk in name order that follows no links. A folder comes before the folders inside it. */
 export class Walk {
-  private readonly excludes: EntryMatcher;
+  private readonly excludes: EntryMatcher[];
 
   constructor(
     private readonly start: Folder,
@@ -24,10 +25,10 @@ export class Walk {
     readonly skipped: Skipped,
   ) {
     // "build/**" excludes the folder itself, as people mean it.
-    const patterns = (options.exclude ?? [])
-      .map((glob) => this.relativeGlob(glob))
-      .flatMap((glob) => (/.\/\*\*$/.test(glob) ? [glob, `/${glob.slice(0, -2)}`] : glob));
-    this.excludes = anyEntryMatcher(patterns);
+    const globs = (options.exclude ?? []).flatMap((glob) =>
+      /.\/\*\*$/.test(glob) ? [glob, `./${glob.slice(0, -2)}`] : glob,
+    );
+    this.excludes = globs.map((glob) => walkGlob(start, glob));
   }
 
   *folders(): Generator<Folder> {
@@ -57,19 +58,23 @@ export class Walk {
     const verdict = folder.verdict(index);
     if (verdict === Verdict.ignored && folder.nameAt(index) !== '.git') this.skipped.ignored = true;
     return (
-      verdict === Verdict.shown && !this.excludes(folder.relative, folder.nameAt(index), folder.kinds[index] === 'dir')
+      verdict === Verdict.shown &&
+      !this.excludes.some((matches) => matches(folder.relative, folder.nameAt(index), folder.kinds[index] === 'dir'))
     );
   }
 
   /** Like `admits`, for entries that must also match a glob. Those that miss only by letter case are noted. */
   matching(glob: string): (folder: Folder, index: number) => boolean {
-    const relative = this.relativeGlob(glob);
-    const [exactly, inAnyCase] = [entryMatcher(relative), entryMatcher(relative, true)];
+    const [exactly, inAnyCase] = [walkGlob(this.start, glob), walkGlob(this.start, glob, true)];
+    this.skipped.unmatchedGlob = glob;
     return (folder, index) => {
       const name = folder.nameAt(index);
       const isDirectory = folder.kinds[index] === 'dir';
       if (!inAnyCase(folder.relative, name, isDirectory) || !this.admits(folder, index)) return false;
-      if (exactly(folder.relative, name, isDirectory)) return true;
+      if (exactly(folder.relative, name, isDirectory)) {
+        this.skipped.unmatchedGlob = undefined;
+        return true;
+      }
       this.skipped.add('would match the glob in another letter case', folder.workspace.display(folder.pathAt(index)));
       return false;
     };
@@ -82,12 +87,6 @@ export class Walk {
       this.skipped.failed(parent.workspace.display(parent.pathAt(index)), error);
       return undefined;
     }
-  }
-
-  /** Models often repeat the folder's absolute path in a glob. */
-  private relativeGlob(glob: string): string {
-    const prefix = `${this.start.workspace.paths.withSlashes(this.start.path)}/`;
-    return glob.startsWith(prefix) ? glob.slice(prefix.length - 1) : glob;
   }
 }
 

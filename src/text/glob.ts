@@ -60,7 +60,8 @@ export function entryMatcher(pattern: string, ignoreCase = false): EntryMatcher 
     (isDirectory || !foldersOnly) && expression.test(asTyped(byName ? name : folder + name));
 }
 
-export function anyEntryMatcher(patterns: readonly string[]): EntryMatcher {
-  const matchers = patterns.map((pattern) => entryMatcher(pattern));
+export function anyEntryMatcher(patterns: readonly string[], ignoreCase = false): EntryMatcher {
+  const matchers = patterns.map((pattern) => entryMatcher(pattern, ignoreCase));
+  if (matchers.length === 1) return matchers[0] as EntryMatcher;
   return (folder, name, isDirectory) => matchers.some((matches) => matches(folder, name, isDirectory));
 }

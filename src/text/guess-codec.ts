@@ -4,7 +4,7 @@ import type { Bytes } from './encoding.js';
 import { countUnits } from './lines.js';
 
 export const WINDOW_BYTES = 64 << 10;
-const WHOLE_FILE_BYTES = 4 << 20;
+const WHOLE_FILE_BYTES = 16 << 20;
 const EVIDENCE_BYTES = 16 << 10;
 /** The share of zero bytes that a crash or a fixed-width export may leave in what is still text. */
 const MAX_STRAY_ZEROS = 0.02;
@@ -81,7 +81,7 @@ function linesBeyondAscii(windows: Buffer[]): Buffer {
 
 /** UTF-8 with a few stray bytes, as a truncated log line leaves. No legacy text is mostly valid UTF-8. */
 function isDamagedUtf8(bytes: Buffer): boolean {
-  const beyondAscii = bytes.toString().replace(/[\0-\x7f]+/g, '');
+  const beyondAscii = bytes.toString().replace(/\ufffd$|[\0-\x7f]+/gm, '');
   const valid = beyondAscii.replaceAll('\ufffd', '').length;
-  return valid >= 2 && valid >= 0.66 * beyondAscii.length;
+  return valid > 0 && valid >= 0.66 * beyondAscii.length;
 }

@@ -27,11 +27,12 @@ export function mayHaveLookAlike(name: string): boolean {
 /** The candidates most like `name`, best first. */
 export function nearest(name: string, candidates: Iterable<string>): string[] {
   const wanted = fold(name);
-  const limit = Math.max(2, Math.floor(wanted.length / 4));
+  // Any two short names are only a couple of edits apart.
+  const limit = Math.max(Math.min(2, Math.floor(wanted.length / 2)), Math.floor(wanted.length / 4));
   const scored: [number, string][] = [];
   for (const candidate of candidates) {
     const other = fold(candidate);
-    if (stem(other) === stem(wanted)) scored.push([other === wanted ? 0 : 1, candidate]);
+    if (stem(other) === stem(wanted)) scored.push([other === wanted ? 0 : Math.min(1, limit), candidate]);
     else if (Math.abs(other.length - wanted.length) <= limit) scored.push([distance(wanted, other), candidate]);
   }
   return scored

@@ -20,6 +20,12 @@ const CLOSERS: unknown[] = ['', '```', '*** End Patch', '*** End of File'];
 const MAX_HUNKS = 1000;
 const MAX_MATCHES = 100;
 
+/** The file names, without their folders, in the patch's header. */
+export function namesInPatch(patch: string): string[] {
+  const [header = ''] = patch.split(/^@@/m, 1);
+  return Array.from(header.matchAll(/^(?:---|\+\+\+) (?:[^\t\r\n]*[\\/])?([^\t\r\n]+)/gm), ([, name = '']) => name);
+}
+
 /** Models miscount the lines in hunk headers, which diff libraries refuse; here only the hunks' text counts. */
 function parsePatch(patch: string): Hunk[] {
   const lines = patch.split(/\r?\n/);

@@ -24,7 +24,7 @@ export function parseArguments<Shape extends z.ZodRawShape>(
   const { json, zod } = parser;
   const refuse = (problem: string): FileJackError => {
     const expected = (json.required ?? []).map((name) => `"${name}": "${json.properties?.[name]?.type}"`).join(', ');
-    const valid = Object.keys(tool.arguments).join(', ');
+    const valid = signatureOf(json);
     return invalid(
       `Invalid parameters for ${tool.name}: ${problem}. Expected: {${expected}}`,
       `Correct the call. The arguments are: ${valid}.`,
@@ -34,6 +34,14 @@ export function parseArguments<Shape extends z.ZodRawShape>(
   if (result.success) return result.data as z.output<z.ZodObject<Shape>>;
   const [issue] = result.error.issues;
   throw refuse(`'${issue?.path.join('.') || 'arguments'}': ${issue?.message.replace(/^Invalid input: /, '')}`);
+}
+
+/** Such as `path, edits: [{old_text, new_text}]`. */
+function signatureOf({ properties = {} }: JsonSchema): string {
+  const named = Object.entries(properties).map(([name, { items }]) =>
+    items?.properties ? `${name}: [{${signatureOf(items)}}]` : name,
+  );
+  return named.join(', ');
 }
 
 function coerce(

@@ -82,8 +82,7 @@ export class Dispatcher {
       return { content: page.finish() };
     } catch (failure) {
       error = toReportable(failure);
-      // Later lines can quote a file.
-      if (!call.quiet) log(`${call.tool.name}: ${error.code}: ${error.message.split('\n', 1)[0]}`);
+      if (!call.quiet) logFailure(call.tool, error);
       return errorResult(error, this.limits.replyBytes);
     } finally {
       this.audit?.record({
@@ -130,6 +129,10 @@ export class Dispatcher {
         page.note(place.note);
         return place;
       },
+      reportFailure: (error, path) => {
+        logFailure(tool, error);
+        this.audit?.record({ tool: tool.name, args: { path }, error });
+      },
       async change(request) {
         const change = commit(store, workspace, { ...request, tool: tool.name }, job);
         const outcome = await (own?.track(change) ?? change);
@@ -139,6 +142,11 @@ export class Dispatcher {
       },
     };
   }
+}
+
+/** Only the first line is logged, as later ones can quote a file. */
+function logFailure({ name }: Tool, { code, message }: FileJackError): void {
+  log(`${name}: ${code}: ${message.split('\n', 1)[0]}`);
 }
 
 /** An unexpected error may show our internals, so the caller gets none of it. */

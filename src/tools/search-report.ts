@@ -1,3 +1,4 @@
+import type { Skipped } from '../search/skipped.js';
 import type { SearchSummary } from '../search/summary.js';
 import type { Page } from './page.js';
 
@@ -8,13 +9,30 @@ interface Wording {
   total?: string;
   /** The argument that limits the results. */
   limit?: string;
+  /** A likely reason for an empty result. */
+  hint?: string | undefined;
+}
+
+export function globHint({ unmatchedGlob: glob }: Skipped): string | undefined {
+  const forms =
+    'A glob matches whole names, as in *name* or *.{c,h}, or whole paths below the folder, as in src/**/*.c';
+  return glob === undefined ? undefined : `nothing matches the glob ${JSON.stringify(glob)}. ${forms}`;
+}
+
+/** Mixing up regular expressions and plain text is the commonest reason for finding nothing. */
+export function patternHint(pattern: string, isRegex: boolean, flag: string): string | undefined {
+  if (isRegex && pattern.includes('\\|')) return 'in this regex syntax "|" means "or", and "\\|" is a plain bar';
+  const looksLikeTheOther = isRegex ? /\w[([]|\$\w|\+\+/.test(pattern) : /\\[(.[wsdb]|\.[*+]/.test(pattern);
+  return looksLikeTheOther
+    ? `the pattern was taken as ${isRegex ? 'a regular expression' : 'plain text'}; ${flag} changes that`
+    : undefined;
 }
 
 /** Says how a search ended. What makes it incomplete comes first, and an empty result never hides that. */
 export function reportSearch(
   page: Page,
   { found, limited, resumeAt, skipped }: SearchSummary,
-  { none, total, limit }: Wording,
+  { none, total, limit, hint }: Wording,
 ): void {
   if (resumeAt && !page.isFull) {
     page.note('the search ran out of time and is incomplete; continue with the cursor');
@@ -28,5 +46,6 @@ export function reportSearch(
   if (resumeAt) page.add(`The search is incomplete: it ran out of time. ${none} so far.\n`);
   else if (skipped.any) page.add(`The search skipped some entries (see the notes). ${none} in the rest.`);
   else page.add(`${none}.`);
+  if (!resumeAt) page.note(globHint(skipped) ?? hint);
   if (skipped.ignored) page.note('.gitignore rules left entries out; set include_ignored to take them in');
 }

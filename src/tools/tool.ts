@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { ChangeRequest, Outcome } from '../changes/committer.js';
 import type { OwnChanges } from '../changes/history.js';
 import type { Store } from '../changes/store/store.js';
+import type { FileJackError } from '../errors.js';
 import type { Place } from '../fence/place.js';
 import type { Workspace } from '../fence/workspace.js';
 import type { Job } from '../job.js';
@@ -17,6 +18,8 @@ export interface ToolContext {
   readonly own: OwnChanges | undefined;
   /** Takes a path through the fence, for reading. */
   locate(path: string): Place;
+  /** Logs a failure that does not end the call. */
+  reportFailure(error: FileJackError, path: string): void;
   /** Runs a change, and puts its notes and id on the page. */
   change<T>(request: Omit<ChangeRequest<T>, 'tool'>): Promise<Outcome<T>>;
 }

@@ -3,7 +3,7 @@ import type { Plan } from '../plan.js';
 import { planEdit } from './edit.js';
 import { planMkdir } from './mkdir.js';
 import { planRemove } from './remove.js';
-import { planCopy, planMove } from './transfer.js';
+import { OVERWRITE_ADVICE, planCopy, planMove } from './transfer.js';
 import { planWrite } from './write.js';
 
 export const BATCH_OPS = ['write', 'edit', 'move', 'copy', 'delete', 'mkdir'] as const;
@@ -34,10 +34,10 @@ export async function planBatch(plan: Plan, changes: readonly BatchChange[]): Pr
       await planOne(plan, change);
     } catch (error) {
       if (!(error instanceof FileJackError)) throw error;
-      const resolution =
-        error.code === 'ALREADY_EXISTS'
-          ? 'Choose a free name, or delete the target in an earlier change.'
-          : error.resolution;
+      const resolution = error.resolution.replace(
+        OVERWRITE_ADVICE,
+        'Or, if it may go, delete it in an earlier change.',
+      );
       throw new FileJackError(
         error.code,
         `Change ${index + 1} (${change.op}) failed, so none was applied. ${error.message}`,

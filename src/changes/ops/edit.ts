@@ -1,10 +1,11 @@
+import { basename } from 'node:path';
 import { FileJackError, invalid } from '../../errors.js';
 import type { Place } from '../../fence/place.js';
 import { Draft } from '../../text/draft.js';
 import { applyEdit, type Edit } from '../../text/edits.js';
 import { inMemory } from '../../text/encoding.js';
 import { formatSize } from '../../text/format.js';
-import { applyPatch } from '../../text/patch.js';
+import { applyPatch, namesInPatch } from '../../text/patch.js';
 import { fromBuffer, toBuffer } from '../content.js';
 import type { Plan } from '../plan.js';
 import { checkHash, editableEncoding, writableFile } from './write.js';
@@ -31,6 +32,10 @@ export async function planEdit(plan: Plan, path: string, { edits = [], patch, if
   await checkHash(plan, place, file.content, if_hash);
   const draft = new Draft(before, await editableEncoding(plan, place, inMemory(before)));
   if (patch) applyPatch(draft, patch, place.shown);
+  const named = namesInPatch(patch ?? '');
+  if (named.length > 0 && !named.includes(basename(place.path)) && !named.includes(basename(path))) {
+    plan.notes.add(`the patch names "${named[0]}", but was applied to "${place.shown}"`);
+  }
   for (const [index, edit] of edits.entries()) {
     applyEdit(draft, edit, edits.length > 1 ? `${place.shown}, edit ${index + 1}` : place.shown);
     checkEditableSize(place, draft.length);

@@ -1,18 +1,16 @@
-import { FileJackError, hasCode, invalid } from '../../errors.js';
+import { FileJackError, hasCode } from '../../errors.js';
 import { isUnmodified } from '../../fence/entry.js';
 import type { Place } from '../../fence/place.js';
 import type { Job } from '../../job.js';
 import type { TextFile } from '../../read/text-file.js';
 import { type Candidate, findCandidates, type Scope } from '../../search/candidates.js';
-import { checkQuery, matchSpans, type Span } from '../../search/matches.js';
+import { checkQuery, matchSpans } from '../../search/matches.js';
 import { Query } from '../../search/query.js';
 import { Skipped } from '../../search/skipped.js';
 import { openGroups, type Subject } from '../../search/text-groups.js';
-import { UTF8 } from '../../text/codec.js';
-import { checkGrowth } from '../../text/edits.js';
-import { type Encoding, inMemory } from '../../text/encoding.js';
-import { adoptEndings, endingFinder } from '../../text/endings.js';
+import { inMemory } from '../../text/encoding.js';
 import { count } from '../../text/format.js';
+import { replaceSpans, type Span, toTemplate } from '../../text/replacements.js';
 import { changedMeanwhile, toBuffer } from '../content.js';
 import type { Plan } from '../plan.js';
 import { checkEditableSize } from './edit.js';
@@ -49,7 +47,7 @@ export class Replacement {
   ) {
     this.query = new Query(options.find, { ...options, literal: !options.regex, multiline: true });
     this.template =
-      options.regex && options.replace.includes('$') ? toTemplate(options.replace, options.find) : undefined;
+      options.regex && /[$\\]/.test(options.replace) ? toTemplate(options.replace, options.find) : undefined;
   }
 
   /** Looks from the path `from` on, and stops once it has `enough`. Gives where it stopped, if it did. */
@@ -73,7 +71,8 @@ export class Replacement {
   async plan(plan: Plan): Promise<ReplacedFile[]> {
     const replaced: ReplacedFile[] = [];
     let total = 0;
-    for await (const group of openGroups(this.place, this.candidates, { documents: 'none' }, this.skipped, plan.job)) {
+    const options = { documents: 'none', terminates: this.options.regex && !this.query.spansLines } as const;
+    for await (const group of openGroups(this.place, this.candidates, options, this.skipped, plan.job)) {
       const found = new Map<Subject, Span[]>();
       for await (const [subject, spans] of matchSpans(group, this.query, this.template, plan.job)) {
         total += spans.length;
@@ -88,8 +87,8 @@ export class Replacement {
         found.set(subject, all);
       }
       for (const [{ candidate, text }, spans] of found) {
-        const changed = await this.planFile(plan, candidate.path, text, spans);
-        if (changed) replaced.push({ path: candidate.path, relative: candidate.relative, replacements: spans.length });
+        const replacements = await this.planFile(plan, candidate.path, text, spans);
+        if (replacements > 0) replaced.push({ path: candidate.path, relative: candidate.relative, replacements });
         plan.job.report(`planned ${replaced.length} files`);
         if (plan.job.due) await plan.job.pause();
       }
@@ -97,21 +96,26 @@ export class Replacement {
     return replaced;
   }
 
-  private async planFile(plan: Plan, path: string, text: TextFile, spans: Span[]): Promise<boolean> {
+  /** Gives the number of replacements, or 0 if the file stays as it is. */
+  private async planFile(plan: Plan, path: string, text: TextFile, spans: Span[]): Promise<number> {
     try {
       const place = plan.locate(text.shown, { follow: false, exactName: true });
       if (place.path !== path || !isUnmodified(text.file.entry, place.entry)) throw changedMeanwhile(text.shown);
       const file = await writableFile(plan, place);
       checkEditableSize(place, file.content.size);
-      const { encoding, shown } = text;
-      const rewritten = (before: Buffer): Buffer => splice(before, encoding, spans, this.options.replace, shown);
+      const { encoding } = text;
+      const { find, replace, regex } = this.options;
+      const how = { literal: replace, namesReturn: (regex ? /\r|\\r/ : /\r/).test(find) };
       const before = toBuffer(file.content);
-      const after = rewritten(before);
-      if (after.equals(before)) return false;
+      const [after, replacements] = replaceSpans(before, encoding, spans, how);
+      if (after.equals(before)) return 0;
       // The new bytes are made again when they are staged, so that thousands of files are never in memory at once.
-      const content = { size: after.length, open: () => inMemory(rewritten(toBuffer(file.content))) };
-      plan.rewrite(place, file, content, { remark: count(spans.length, 'replacement') });
-      return true;
+      const content = {
+        size: after.length,
+        open: () => inMemory(replaceSpans(toBuffer(file.content), encoding, spans, how)[0]),
+      };
+      plan.rewrite(place, file, content, { remark: count(replacements, 'replacement') });
+      return replacements;
     } catch (error) {
       if (!hasCode(error, 'PERMISSION_DENIED', 'INVALID_PARAMS', 'TOO_LARGE', 'UNSUPPORTED')) throw error;
       throw new FileJackError(
@@ -121,57 +125,4 @@ export class Replacement {
       );
     }
   }
-}
-
-/** Spans count bytes of UTF-8, so other encodings go through it, provided that they come back byte for byte. */
-function splice(before: Buffer, { codec, bom }: Encoding, spans: Span[], literal: string, shown: string): Buffer {
-  const stored = before.subarray(bom.length);
-  const text = codec === UTF8 ? undefined : codec.decode(stored);
-  if (text !== undefined && (text.includes('\ufffd') || !codec.encode(text).equals(stored))) {
-    throw new FileJackError(
-      'UNSUPPORTED',
-      `"${shown}" has bytes that are not plain ${codec.name}; edit_file can change it.`,
-      '',
-    );
-  }
-  const utf8 = text === undefined ? stored : Buffer.from(text);
-  checkGrowth(spans.length * literal.length - utf8.length);
-  let endingAt: ReturnType<typeof endingFinder> | undefined;
-  const parts: Buffer[] = [];
-  let kept = 0;
-  for (const { start, end, replacement = literal } of spans) {
-    const around = (): string | undefined => (endingAt ??= endingFinder(utf8.toString('latin1')))(start);
-    parts.push(
-      utf8.subarray(kept, start),
-      UTF8.encode(adoptEndings(utf8.toString('utf8', start, end), replacement, around)),
-    );
-    kept = end;
-  }
-  parts.push(utf8.subarray(kept));
-  return Buffer.concat(text === undefined ? [bom, ...parts] : [bom, codec.encode(Buffer.concat(parts).toString())]);
-}
-
-/**
- * Takes `$1`, `${1}`, `$<name>`, `${name}`, `$&` and `$$`. Ripgrep would read `$1_new` as one name, and put nothing
- * for a group that does not exist.
- */
-function toTemplate(replace: string, pattern: string): string {
-  const groups = [...pattern.replace(/\\.|\[(?:\\.|[^\]\\[])*\]/gs, '').matchAll(/\((?:\?P?<(\w+)>|(?!\?))/g)].map(
-    (group) => group[1],
-  );
-  if (replace.includes('\0'))
-    throw invalid('With regex, replace cannot hold a NUL.', 'Leave it out, or use edit_file.');
-  return replace.replace(
-    /\$(?:(\d+|&|\$)|\{(\w+)\}|<(\w+)>|(?=(\w*)))/g,
-    (token, short?: string, braced?: string, angled?: string, bare?: string) => {
-      if (bare && groups.includes(bare)) return token;
-      const name = short === '&' ? '0' : (short ?? braced ?? angled ?? '$');
-      if (name === '$') return '$$';
-      if (groups.includes(name) || Number(name) <= groups.length) return `\${${name}}`;
-      throw invalid(
-        `replace uses ${token}, but the pattern has no such group.`,
-        'Add the group, or write $$ for a dollar sign.',
-      );
-    },
-  );
 }

@@ -1,7 +1,7 @@
 import { basename, dirname, join, sep } from 'node:path';
 import { FileJackError, invalid } from '../../errors.js';
 import { isSameInode } from '../../fence/entry.js';
-import { tolerating } from '../../fence/os-error.js';
+import { succeeds } from '../../fence/os-error.js';
 import type { Place } from '../../fence/place.js';
 import { count } from '../../text/format.js';
 import { asTyped, fold } from '../../text/names.js';
@@ -16,15 +16,18 @@ export interface TransferOptions {
   overwrite?: boolean | undefined;
 }
 
+export const OVERWRITE_ADVICE = 'Or set overwrite to replace it, with all that it holds.';
 const MAX_HASHED_MOVE_BYTES = 16 << 20;
 
+/** Gives the target as it was understood. */
 export async function planMove(
   plan: Plan,
   fromPath: string,
-  toPath: string,
+  asked: string,
   { overwrite }: TransferOptions = {},
-): Promise<void> {
+): Promise<string> {
   const from = plan.locate(fromPath, { follow: false });
+  const toPath = targetOf(plan, from, asked);
   const forDirectory = from.entry?.kind === 'dir';
   // Renaming a file to the spelling that people type must not be taken for the file itself.
   const respells =
@@ -34,8 +37,32 @@ export async function planMove(
   plan.expectNoRoot(from);
   const changesOnlyCase = isAnotherSpelling(plan, from, to);
   if (!changesOnlyCase) checkEnds(plan, from, to, overwrite);
+  if (to.entry && from.entry?.kind === 'link' && leadsInto(plan, fromPath, to)) {
+    throw invalid(
+      `"${from.shown}" is a link to "${to.shown}", which the move would destroy.`,
+      'Delete the link instead.',
+    );
+  }
   if (to.entry && !changesOnlyCase) plan.put(to, await replaceable(plan, to), null);
   await moveToFreePlace(plan, from, to);
+  return toPath;
+}
+
+/** As in `mv`, a target that ends in a slash is a folder to go into. A folder may still take a new name that way. */
+function targetOf(plan: Plan, from: Place, asked: string): string {
+  if (!plan.workspace.paths.namesFolder(asked)) return asked;
+  const isRenamed = from.entry?.kind === 'dir' && !plan.locate(asked, { intent: 'read', forDirectory: true }).entry;
+  const name = basename(from.path);
+  return isRenamed ? asked : asked + (/^file:/i.test(asked) ? encodeURIComponent(name) : name);
+}
+
+function leadsInto(plan: Plan, link: string, place: Place): boolean {
+  try {
+    return plan.workspace.paths.below(place.path, plan.locate(link, { intent: 'read' }).path) !== undefined;
+  } catch (error) {
+    if (error instanceof FileJackError) return false;
+    throw error;
+  }
 }
 
 export async function moveToFreePlace(plan: Plan, from: Place, to: Place): Promise<void> {
@@ -55,14 +82,16 @@ export async function moveToFreePlace(plan: Plan, from: Place, to: Place): Promi
   plan.move(from, to, { kind: item.kind, sha256: isHashed ? await pump(item.content, plan.job) : undefined });
 }
 
+/** Gives the target as it was understood. */
 export async function planCopy(
   plan: Plan,
   fromPath: string,
-  toPath: string,
+  asked: string,
   { overwrite }: TransferOptions = {},
-): Promise<void> {
+): Promise<string> {
   const { workspace } = plan;
   const from = plan.locate(fromPath, { intent: 'read' });
+  const toPath = targetOf(plan, from, asked);
   const to = plan.locate(toPath, { forDirectory: from.entry?.kind === 'dir' });
   if (from.existing().kind !== 'dir') workspace.policy.checkSize(from.expectFile().size, from.shown);
   checkEnds(plan, from, to, overwrite);
@@ -85,6 +114,7 @@ export async function planCopy(
   if (source.kind === 'file' && to.entry)
     plan.rewrite(to, await writableFile(plan, to), source.content, { role: 'copy' });
   else plan.put(to, to.entry ? await replaceable(plan, to) : null, asNew(source), { role: 'copy' });
+  return toPath;
 }
 
 /** A copy belongs to this user and dates from now. It does not inherit set-user-id or set-group-id. */
@@ -106,10 +136,7 @@ function checkEnds(plan: Plan, from: Place, to: Place, overwrite = false): void 
   const isFolder = to.entry.kind === 'dir';
   const fits = isFolder === (from.entry?.kind === 'dir') && !holds(to, from);
   if (overwrite && fits) return;
-  const resolution = [
-    isFolder ? inside : 'Choose another name.',
-    ...(fits ? ['Or set overwrite to replace it.'] : []),
-  ].join(' ');
+  const resolution = [isFolder ? inside : 'Choose another name.', ...(fits ? [OVERWRITE_ADVICE] : [])].join(' ');
   throw new FileJackError(
     'ALREADY_EXISTS',
     `"${to.shown}" already exists${isFolder ? ' and is a directory' : ''}.`,
@@ -119,6 +146,7 @@ function checkEnds(plan: Plan, from: Place, to: Place, overwrite = false): void 
 
 function replaceable(plan: Plan, place: Place): Promise<Item> {
   if (place.entry?.kind === 'file') plan.expectWritable(place);
+  if (place.entry?.kind === 'dir') plan.notes.add(`the folder "${place.shown}" was replaced whole, not merged`);
   return removable(plan, place);
 }
 
@@ -130,5 +158,5 @@ export function isAnotherSpelling(plan: Plan, from: Place, to: Place): boolean {
 }
 
 function isReadable({ content }: Item & { kind: 'file' }): boolean {
-  return tolerating(['EACCES'], () => content.open().close?.() ?? true) ?? false;
+  return succeeds(['EACCES'], () => content.open().close?.());
 }

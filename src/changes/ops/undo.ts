@@ -85,11 +85,12 @@ async function undoMove(plan: Plan, step: Move, copied?: Item | null): Promise<v
   await moveToFreePlace(plan, now, home);
 }
 
-async function undoPatch(plan: Plan, { path, at, removed, added }: Patch): Promise<void> {
+async function undoPatch(plan: Plan, { path, at, removed, added, head }: Patch): Promise<void> {
   const place = placeOf(plan, path, false);
   if (place.entry?.kind !== 'file' || place.entry.size !== at + added.size) throw changedSince(plan, path);
   const file = await plan.file(place);
   if ((await pump(slice(file.content, at, at + added.size), plan.job)) !== added.sha256) throw changedSince(plan, path);
+  if (head && (await pump(slice(file.content, 0, at), plan.job)) !== head) throw changedSince(plan, path);
   await pump(removed, plan.job);
-  plan.rewrite(place, file, removed, { at });
+  plan.rewrite(place, file, removed, { at, head });
 }

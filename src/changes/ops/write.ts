@@ -13,6 +13,8 @@ export interface WriteOptions {
   if_hash?: string | undefined;
 }
 
+/** An append to a larger file does not read it. */
+const MAX_HASHED_HEAD_BYTES = 1 << 20;
 const ENDING_SAMPLE_BYTES = 64 << 10;
 
 /** Gives the number of bytes written. */
@@ -23,6 +25,11 @@ export async function planWrite(
   options: WriteOptions = {},
 ): Promise<number> {
   const place = plan.locate(path);
+  if (!place.entry && plan.workspace.paths.namesFolder(path))
+    throw invalid(
+      `"${path}" ends in a slash, so it names a folder.`,
+      'Add the name of the file, or use create_directory.',
+    );
   const file = place.entry && (await writableFile(plan, place));
   await checkHash(plan, place, file?.content, options.if_hash);
   const bytes =
@@ -46,7 +53,9 @@ export async function planAppend(plan: Plan, path: string, content: string): Pro
     const ending = lastEnding(end);
     return encoding.codec.encode(ending === '\n' ? content : withEnding(content, ending));
   });
-  if (bytes.length > 0) plan.rewrite(place, file, fromBuffer(bytes), { at: file.content.size });
+  const at = file.content.size;
+  const head = at <= MAX_HASHED_HEAD_BYTES ? await pump(file.content, plan.job) : undefined;
+  if (bytes.length > 0) plan.rewrite(place, file, fromBuffer(bytes), { at, head });
   return bytes.length;
 }
 
@@ -78,6 +87,7 @@ export async function checkHash(
 
 /** The encoding of a file whose text is to be changed. Documents and binary files are refused. */
 export async function editableEncoding(plan: Plan, place: Place, bytes: Bytes): Promise<Encoding> {
+  plan.workspace.policy.checkContent(place.path, bytes, place.shown);
   refuseDocument(place, bytes);
   const encoding = await detectEncoding(bytes);
   if (encoding) return noted(plan, encoding);

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from 'node:path';
 import { FileJackError, messageOf } from '../../errors.js';
 import type { Disk } from '../../fence/disk.js';
-import { tolerating } from '../../fence/os-error.js';
+import { succeeds, tolerating } from '../../fence/os-error.js';
 import { log } from '../../log.js';
 import { settle } from '../recovery.js';
 import type { StoreFolders } from './folders.js';
@@ -47,8 +47,8 @@ export class Claim {
   /** Moves the record into the history, which ends the lock. */
   keepAs(id: string): void {
     try {
-      const file = (): true => this.disk.rename(this.path, join(this.folders.changes, id)) ?? true;
-      if (!tolerating(['ENOENT'], file)) {
+      const file = (): void => this.disk.rename(this.path, join(this.folders.changes, id));
+      if (!succeeds(['ENOENT'], file)) {
         tolerating(['EEXIST'], () => this.disk.mkdir(this.folders.changes, 0o700));
         file();
       }

@@ -7,6 +7,9 @@ import type { Item, Step } from '../steps.js';
 export const FORMAT_VERSION = 1;
 export const CHANGE_ID = /^[0-9a-z]{13}$/;
 
+/** The range of a `Date`. */
+const MAX_TIME_MS = 8.64e15;
+
 export interface Blob {
   size: number;
   /** Empty for what was deleted permanently. */
@@ -34,16 +37,17 @@ function buildSchemas() {
     .refine((text) => !/^\.{0,2}$|[/\0]/.test(text) && (process.platform !== 'win32' || !text.includes('\\')));
   const size = z.int().nonnegative();
   const blob = z.object({ size, sha256: z.string(), offset: size.optional() });
+  const owner = size.max(2 ** 32 - 1).optional();
   const attributes = {
     mode: size.max(0o7777).optional(),
-    uid: size.optional(),
-    gid: size.optional(),
-    mtimeMs: z.number().optional(),
+    uid: owner,
+    gid: owner,
+    mtimeMs: z.number().min(-MAX_TIME_MS).max(MAX_TIME_MS).optional(),
   };
   const item: z.ZodType<Item<Blob>> = z.lazy(() =>
     z.discriminatedUnion('kind', [
       z.object({ kind: z.literal('file'), ...attributes, content: blob }),
-      z.object({ kind: z.literal('link'), ...attributes, target: z.string() }),
+      z.object({ kind: z.literal('link'), ...attributes, target: z.string().regex(/^[^\0]+$/) }),
       z.object({ kind: z.literal('dir'), ...attributes, children: z.array(z.tuple([name, item])) }),
       z.object({ kind: z.literal('special'), ...attributes }),
     ]),
@@ -68,7 +72,15 @@ function buildSchemas() {
         kind: z.enum(['file', 'dir', 'link', 'special']),
         sha256: z.string().optional(),
       }),
-      z.object({ op: z.literal('patch'), path, at: size, removed: blob, added: blob, remark }),
+      z.object({
+        op: z.literal('patch'),
+        path,
+        at: size,
+        removed: blob,
+        added: blob,
+        head: z.string().optional(),
+        remark,
+      }),
     ]),
   );
   const id = z.string().regex(CHANGE_ID);

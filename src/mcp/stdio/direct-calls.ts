@@ -32,7 +32,9 @@ export class DirectCalls {
     if (!('method' in message)) return false;
     const { method, params } = message;
     if (method === 'notifications/cancelled') this.running.get(params?.requestId)?.abort();
-    const tool = method === 'tools/call' && !params?.task ? toolNamed(params?.name) : undefined;
+    const isOrdinary =
+      !params?.task && typeof (params?.arguments ?? {}) === 'object' && !Array.isArray(params?.arguments);
+    const tool = method === 'tools/call' && isOrdinary ? toolNamed(params?.name) : undefined;
     if (tool && 'id' in message && !this.isSdkBehind) {
       void this.run(message.id, (context) => this.call(tool, params?.arguments, context), params?._meta);
       return true;

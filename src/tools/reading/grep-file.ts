@@ -3,7 +3,7 @@ import type { Position } from '../../position.js';
 import { type GrepHit, grep } from '../../search/grep.js';
 import { positionPaths } from '../../search/walk.js';
 import { count, showName } from '../../text/format.js';
-import { reportSearch } from '../search-report.js';
+import { patternHint, reportSearch } from '../search-report.js';
 import { common, defineTool, flag, integer, text } from '../tool.js';
 
 export const grepFileTool = defineTool({
@@ -39,6 +39,11 @@ export const grepFileTool = defineTool({
     const summary = await grep(place, args, { from: page.from, add }, job);
     const files = count(summary.files ?? 0, 'file');
     const total = args.mode === 'files' ? files : `${count(summary.found, 'matching line')} in ${files}`;
-    reportSearch(page, summary, { none: 'No matches', total, limit: 'max_matches' });
+    reportSearch(page, summary, {
+      none: 'No matches',
+      total,
+      limit: 'max_matches',
+      hint: patternHint(args.pattern, !args.literal, 'literal'),
+    });
   },
 });

@@ -7,7 +7,7 @@ const MEDIA_BYTES = 700_000;
 export const readFileTool = defineTool({
   name: 'read_file',
   description:
-    'Read a file of any size, a page at a time: text in any encoding, the text of a PDF, docx, xlsx or pptx, an image, or the listing of a zip. A relative path starts at the first root.',
+    'Read a file of any size, a page at a time: text in any encoding, the text of a PDF, docx, xlsx or pptx, an image, or the listing of a zip. For some lines only, use read_lines. A relative path starts at the first root.',
   effect: 'read',
   arguments: {
     path: common.path,
@@ -25,6 +25,6 @@ export const readFileTool = defineTool({
         data: Buffer.from(data).toString('base64'),
         mimeType,
       };
-    else page.add(describeUnread(binary));
+    else page.add(describeUnread(binary, path));
   },
 });

@@ -25,7 +25,7 @@ export const readFilesTool = defineTool({
 
 /** The heading rides on the file's first piece, so that a page never ends on a bare heading. */
 async function addFile(
-  { page, locate, job }: ToolContext,
+  { page, locate, job, reportFailure }: ToolContext,
   path: string,
   index: number,
   resumeAt: Position | undefined,
@@ -41,9 +41,12 @@ async function addFile(
   try {
     const { notes, binary } = await readFile(locate(path), {}, { from, blockBytes: page.blockBytes, add }, job);
     page.note(...notes.map((note) => `${showName(path)}: ${note}`));
-    if (heading) add(binary ? describeUnread(binary) : '');
+    if (binary?.mimeType.startsWith('image/'))
+      add(`Image: ${binary.mimeType}, ${binary.size} bytes. Call read_file to see it.`);
+    else if (heading) add(binary ? describeUnread(binary, path) : '');
   } catch (error) {
     if (!(error instanceof FileJackError) || error.code === 'CANCELLED' || !heading) throw error;
+    reportFailure(error, path);
     add(`[${error.code}] ${error.message}\n${error.resolution}`);
   }
 }

@@ -5,6 +5,7 @@ import { collector } from '../../position.js';
 import { type GrepHit, grep } from '../../search/grep.js';
 import { count, showName, someOf } from '../../text/format.js';
 import { DRY_RUN, showSteps, showStored } from '../change-report.js';
+import { globHint, patternHint } from '../search-report.js';
 import { common, defineTool, flag, type ToolContext, text } from '../tool.js';
 
 /** A later page of a dry run plans only this many files, so that paging stays linear. */
@@ -18,7 +19,7 @@ export const replaceInFilesTool = defineTool({
   searches: true,
   arguments: {
     path: common.path,
-    find: text('Literal unless regex'),
+    find: text('Literal unless regex; spans lines only where it has a newline'),
     replace: text('With regex, $1 is a group'),
     regex: flag(),
     ignore_case: common.ignore_case,
@@ -48,6 +49,7 @@ export const replaceInFilesTool = defineTool({
       page.add(
         `Nothing was replaced: no match would change${replacement.skipped.any ? ' in the files that were searched (see the notes)' : ''}.`,
       );
+      page.note(globHint(replacement.skipped) ?? patternHint(args.find, args.regex === true, 'regex'));
       return page.note(
         replacement.skipped.ignored
           ? '.gitignore rules left entries out; name such a file or folder as path to change it'

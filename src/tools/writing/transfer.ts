@@ -2,7 +2,11 @@ import { planCopy, planMove } from '../../changes/ops/transfer.js';
 import { showName } from '../../text/format.js';
 import { common, defineTool, text } from '../tool.js';
 
-const ends = { from: common.path, to: text('The full new path'), overwrite: common.overwrite };
+const ends = {
+  from: common.path,
+  to: text('The full new path, or a folder with / at the end'),
+  overwrite: common.overwrite,
+};
 
 export const moveFileTool = defineTool({
   name: 'move_file',
@@ -10,8 +14,11 @@ export const moveFileTool = defineTool({
   effect: 'change',
   arguments: ends,
   async run({ from, to, overwrite }, { change, page }) {
-    await change({ targets: [from, to], build: (plan) => planMove(plan, from, to, { overwrite }) });
-    page.add(`Successfully moved ${showName(from)} to ${showName(to)}`);
+    const { result: target } = await change({
+      targets: [from, to],
+      build: (plan) => planMove(plan, from, to, { overwrite }),
+    });
+    page.add(`Successfully moved ${showName(from)} to ${showName(target)}`);
   },
 });
 
@@ -21,7 +28,10 @@ export const copyFileTool = defineTool({
   effect: 'replace',
   arguments: ends,
   async run({ from, to, overwrite }, { change, page }) {
-    await change({ targets: [from, to], build: (plan) => planCopy(plan, from, to, { overwrite }) });
-    page.add(`Successfully copied ${showName(from)} to ${showName(to)}`);
+    const { result: target } = await change({
+      targets: [from, to],
+      build: (plan) => planCopy(plan, from, to, { overwrite }),
+    });
+    page.add(`Successfully copied ${showName(from)} to ${showName(target)}`);
   },
 });
