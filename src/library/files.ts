@@ -1,6 +1,7 @@
 import { createEngine } from '../config/engine.js';
 import { assignAll, type Config, mergeConfig } from '../config/load.js';
 import type { Settings } from '../config/settings.js';
+import { readVariables } from '../config/variables.js';
 import type { Workspace } from '../fence/workspace.js';
 import type { Engine } from '../mcp/engine.js';
 import { AccessPolicy, type AccessPolicyOptions } from '../policy/access-policy.js';
@@ -15,7 +16,9 @@ export interface CallOptions {
 export function engineFor(access: Access, more: Partial<Settings> = {}): Engine {
   const { settings, file } =
     'settings' in access ? access : { settings: access instanceof AccessPolicy ? access.options : access };
-  return createEngine(mergeConfig([assignAll(more), assignAll(settings as Partial<Settings>)], file));
+  // Sharing the server's state folder means sharing its locks and its history.
+  const layers = [assignAll(more), assignAll(settings as Partial<Settings>), readVariables(process.env, 'state_dir')];
+  return createEngine(mergeConfig(layers, file));
 }
 
 export async function readyWorkspace(engine: Engine): Promise<Workspace> {
