@@ -1,8 +1,9 @@
 // What people and models get slightly wrong must not end in a silent wrong result.
 import fs from 'node:fs';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { describe, expect, test } from 'vitest';
-import { connect, scratch, snapshot } from '../support/harness.js';
+import { connect, scratch, snapshot, start } from '../support/harness.js';
 
 const KEY = '-----BEGIN OPENSSH PRIVATE KEY-----\nc2VjcmV0\n';
 
@@ -133,4 +134,31 @@ test("a filejack.json that was found narrows the client's roots, and never adds 
   expect(await rootsWith([])).toEqual([]);
   expect(await rootsWith(undefined)).toEqual(both);
   expect(await rootsWith(undefined, ['--require-roots'])).toEqual([]);
+});
+
+test('a call that arrives right behind the withdrawal of a root does not overtake it', async () => {
+  const root = scratch({ a: 'text' });
+  const child = start([]);
+  const send = (...messages) =>
+    child.stdin.write(messages.map((message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`).join(''));
+  const read = (id) => ({
+    id,
+    method: 'tools/call',
+    params: { name: 'read_file', arguments: { path: join(root, 'a') } },
+  });
+  const offers = [[{ uri: root }], []];
+  const failed = [];
+  send({
+    id: 'start',
+    method: 'initialize',
+    params: { protocolVersion: '2025-11-25', capabilities: { roots: { listChanged: true } } },
+  });
+  for await (const line of createInterface({ input: child.stdout })) {
+    const { id, method, result } = JSON.parse(line);
+    if (method === 'roots/list') send({ id, result: { roots: offers.shift() } });
+    else if (id === 'start') send(read('before'));
+    else if (failed.push(result.isError === true) === 2) break;
+    else send({ method: 'notifications/roots/list_changed' }, read('after'));
+  }
+  expect(failed).toEqual([false, true]);
 });
