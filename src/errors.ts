@@ -44,6 +44,16 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is FileJac
   return error instanceof FileJackError && codes.includes(error.code);
 }
 
+/** What `look` gives, or undefined if it is refused. Unexpected errors pass through. */
+export function unlessRefused<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch (error) {
+    if (error instanceof FileJackError) return undefined;
+    throw error;
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -16,5 +16,10 @@ export function traceRoots(message: string): void {
 
 /** Spells out control characters, other than tabs, as `\u001b`. */
 export function escapeControls(text: string): string {
-  return text.replace(/[^\P{Cc}\t]/gu, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replace(/[^\P{Cc}\t]/gu, escapeUnit);
+}
+
+/** One UTF-16 code unit as an escape, for people and for regular expressions alike. */
+export function escapeUnit(char: string): string {
+  return `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }

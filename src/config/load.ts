@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { operatorFileExists, realSpelling } from '../fence/operator-files.js';
+import { operatorFileExists, reallyHolds, realSpelling } from '../fence/operator-files.js';
 import { rootProblem } from '../policy/protected.js';
 import { nearest } from '../text/names.js';
 import { readConfigFile } from './file.js';
@@ -108,7 +108,7 @@ function checkRoots({ settings, sources }: Config): void {
 function expectOnlyRestrictions(assignments: Assignment[], path: string, others: Settings): void {
   const paths = localPaths();
   const isWithin = (folders: string[], root: string): boolean =>
-    folders.some((folder) => paths.below(realSpelling(folder), realSpelling(root)) !== undefined);
+    folders.some((folder) => reallyHolds(paths, folder, root));
   const given = [...others.allowed_paths, ...others.read_only_roots];
   const widens = (root: string): boolean =>
     !isWithin([dirname(path)], root) || (given.length > 0 && !isWithin(given, root));

@@ -1,3 +1,4 @@
+import { escapeUnit } from '../log.js';
 import type { Source } from './jobs.js';
 import type { TextSink } from './text-sink.js';
 import { entryName, openZip } from './zip.js';
@@ -15,8 +16,5 @@ export async function listZip({ bytes }: Source, sink: TextSink): Promise<void> 
 
 /** A name can neither forge a line of the listing nor reorder the text around it. */
 function escapeControls(name: string): string {
-  return name.replace(
-    /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu,
-    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return name.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, escapeUnit);
 }

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { invalid } from '../errors.js';
+import type { PathRules } from '../policy/paths.js';
 import { attempt, tolerating } from './os-error.js';
 
 // These calls follow links. They are for paths that the operator named, never for a tool's arguments.
@@ -30,6 +31,11 @@ export function realSpelling(path: string): string {
     return spell(resolve(folder, target));
   };
   return spell(path);
+}
+
+/** Whether `inner` is `outer` or lies below it, once links are resolved. */
+export function reallyHolds(paths: PathRules, outer: string, inner: string): boolean {
+  return paths.below(realSpelling(outer), realSpelling(inner)) !== undefined;
 }
 
 function linkTarget(path: string): string | undefined {

@@ -1,4 +1,4 @@
-import { FileJackError } from '../errors.js';
+import { type FileJackError, unlessRefused } from '../errors.js';
 import type { AccessPolicy, Intent } from '../policy/access-policy.js';
 import { outsideRoots, type Rule } from '../policy/denial.js';
 import type { PathRules } from '../policy/paths.js';
@@ -132,12 +132,8 @@ export class Workspace {
   }
 
   private isAvailable({ real }: Root): boolean {
-    try {
-      return real !== undefined && !this.mounts.isStalled(real) && this.disk.stat(real)?.kind === 'dir';
-    } catch (error) {
-      if (error instanceof FileJackError) return false;
-      throw error;
-    }
+    if (real === undefined || this.mounts.isStalled(real)) return false;
+    return unlessRefused(() => this.disk.stat(real))?.kind === 'dir';
   }
 
   private findReal(spec: RootSpec): string | undefined {

@@ -8,7 +8,7 @@ import {
   type Server,
   type ServerContext,
 } from '@modelcontextprotocol/server';
-import { type ErrorBody, FileJackError } from '../errors.js';
+import { type ErrorBody, FileJackError, unlessRefused } from '../errors.js';
 import { locate } from '../fence/locate.js';
 import { closing } from '../fence/open-file.js';
 import { Workspace } from '../fence/workspace.js';
@@ -18,7 +18,7 @@ import { type DirectoryContents, readDirectory } from '../search/read-directory.
 import { asTyped } from '../text/names.js';
 import { errorOf, type ToolResult } from '../tools/dispatcher.js';
 import { listDirectoryTool } from '../tools/reading/list-directory.js';
-import { readFileTool } from '../tools/reading/read-file.js';
+import { MEDIA_BYTES, readFileTool } from '../tools/reading/read-file.js';
 import { describeRoots } from '../tools/reading/roots-list.js';
 import type { RootSource } from './root-source.js';
 import type { CallTool } from './server.js';
@@ -31,8 +31,6 @@ const TEMPLATE = {
 };
 const MAX_LISTED = 1000;
 const MAX_COMPLETIONS = 100;
-/** In base64 this stays under the 1 MB at which some clients drop a message. */
-const MAX_BLOB_BYTES = 700_000;
 
 /** `read_file`, but a binary file gives its bytes: a client would take a description for the content. */
 const readResourceTool: typeof readFileTool = {
@@ -40,10 +38,10 @@ const readResourceTool: typeof readFileTool = {
   async run({ path }, context) {
     const { page, job } = context;
     const place = context.locate(path);
-    const { notes, binary } = await readFile(place, { mediaBytes: MAX_BLOB_BYTES }, page, job);
+    const { notes, binary } = await readFile(place, { mediaBytes: MEDIA_BYTES }, page, job);
     page.note(...notes);
     if (!binary) return;
-    if (!binary.data && binary.size > MAX_BLOB_BYTES) {
+    if (!binary.data && binary.size > MEDIA_BYTES) {
       const message = `"${path}" is a binary file of ${binary.size} bytes, which is too large for one message.`;
       throw new FileJackError('TOO_LARGE', message, 'Call read_file with encoding "base64", which pages.');
     }
@@ -129,15 +127,6 @@ function toContents(uri: string, result: ToolResult): ReadResourceResult {
 
 function contentsOf(workspace: Workspace, path: string): DirectoryContents | undefined {
   return unlessRefused(() => readDirectory(locate(workspace, path)));
-}
-
-function unlessRefused<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch (error) {
-    if (error instanceof FileJackError) return undefined;
-    throw error;
-  }
 }
 
 /** Clients fetch the whole list at once, so it has only the roots and the files right inside them. */

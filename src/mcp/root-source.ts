@@ -1,4 +1,4 @@
-import { realSpelling } from '../fence/operator-files.js';
+import { reallyHolds, realSpelling } from '../fence/operator-files.js';
 import { type RootSpec, Workspace } from '../fence/workspace.js';
 import { traceRoots } from '../log.js';
 import type { PathRules } from '../policy/paths.js';
@@ -66,10 +66,8 @@ export class RootSource {
 
 /** The parts of a root that lie inside `limits`. */
 function narrowed(spec: RootSpec, limits: readonly string[] | undefined, paths: PathRules): RootSpec[] {
-  const holds = (outer: string, inner: string): boolean =>
-    paths.below(realSpelling(outer), realSpelling(inner)) !== undefined;
-  if (!limits || limits.some((limit) => holds(limit, spec.path))) return [spec];
-  return limits.filter((limit) => holds(spec.path, limit)).map((path) => ({ path, source: spec.source }));
+  if (!limits || limits.some((limit) => reallyHolds(paths, limit, spec.path))) return [spec];
+  return limits.filter((limit) => reallyHolds(paths, spec.path, limit)).map((path) => ({ path, source: spec.source }));
 }
 
 /** Some clients start servers in `/` or at home, and nobody means to share all that. */

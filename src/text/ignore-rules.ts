@@ -1,4 +1,5 @@
 import ignore, { type Ignore } from 'ignore';
+import { escapeUnit } from '../log.js';
 
 const CASE_BLIND = process.platform !== 'linux';
 /** Longer than any real rule, and short enough to compile. */
@@ -85,8 +86,4 @@ function clueOf(rule: string): Clue {
   const [first = '', last = ''] = [parts[0], parts.at(-1)];
   if (first !== '' && first.length >= last.length) return { where: 'start', text: first };
   return last === '' ? { where: 'inside', text: parts.find(Boolean) ?? '' } : { where: 'end', text: last };
-}
-
-function escapeUnit(char: string): string {
-  return `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }

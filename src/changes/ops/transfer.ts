@@ -1,5 +1,5 @@
 import { basename, dirname, join, sep } from 'node:path';
-import { FileJackError, invalid } from '../../errors.js';
+import { FileJackError, invalid, unlessRefused } from '../../errors.js';
 import { isSameInode } from '../../fence/entry.js';
 import { succeeds } from '../../fence/os-error.js';
 import type { Place } from '../../fence/place.js';
@@ -36,7 +36,7 @@ export async function planMove(
   from.existing();
   plan.expectNoRoot(from);
   const changesOnlyCase = isAnotherSpelling(plan, from, to);
-  if (!changesOnlyCase) checkEnds(plan, from, to, overwrite);
+  if (!changesOnlyCase) checkEnds(from, to, overwrite);
   if (to.entry && from.entry?.kind === 'link' && leadsInto(plan, fromPath, to)) {
     throw invalid(
       `"${from.shown}" is a link to "${to.shown}", which the move would destroy.`,
@@ -57,12 +57,12 @@ function targetOf(plan: Plan, from: Place, asked: string): string {
 }
 
 function leadsInto(plan: Plan, link: string, place: Place): boolean {
-  try {
-    return plan.workspace.paths.below(place.path, plan.locate(link, { intent: 'read' }).path) !== undefined;
-  } catch (error) {
-    if (error instanceof FileJackError) return false;
-    throw error;
-  }
+  const target = unlessRefused(() => plan.locate(link, { intent: 'read' }));
+  return target !== undefined && holds(place, target);
+}
+
+function holds(outer: Place, inner: Place): boolean {
+  return outer.workspace.paths.below(outer.path, inner.path) !== undefined;
 }
 
 export async function moveToFreePlace(plan: Plan, from: Place, to: Place): Promise<void> {
@@ -94,7 +94,7 @@ export async function planCopy(
   const toPath = targetOf(plan, from, asked);
   const to = plan.locate(toPath, { forDirectory: from.entry?.kind === 'dir' });
   if (from.existing().kind !== 'dir') workspace.policy.checkSize(from.expectFile().size, from.shown);
-  checkEnds(plan, from, to, overwrite);
+  checkEnds(from, to, overwrite);
   let leftOut = 0;
   const source = await plan.snapshot(from, (path, entry) => {
     const isFolder = entry.kind === 'dir';
@@ -125,9 +125,7 @@ function asNew(item: Item): Item {
   return { ...item, ...attributes, children: item.children.map(([name, child]) => [name, asNew(child)]) };
 }
 
-function checkEnds(plan: Plan, from: Place, to: Place, overwrite = false): void {
-  const holds = (outer: Place, inner: Place): boolean =>
-    plan.workspace.paths.below(outer.path, inner.path) !== undefined;
+function checkEnds(from: Place, to: Place, overwrite = false): void {
   if (from.path === to.path)
     throw invalid(`"${from.shown}" and "${to.shown}" are the same.`, 'Give a different target.');
   if (holds(from, to)) throw invalid(`"${to.shown}" is inside "${from.shown}".`, 'Give a target outside the source.');

@@ -1,4 +1,5 @@
 import {
+  INVALID_PARAMS,
   type JSONRPCMessage,
   type JSONRPCRequest,
   LATEST_PROTOCOL_VERSION,
@@ -9,7 +10,6 @@ import { errorOf, type ToolResult } from '../../tools/dispatcher.js';
 // Scripts pipe in JSON-RPC with no MCP handshake. These functions translate between them and the SDK.
 
 const SERVER_ERROR = -32_000;
-const INVALID_PARAMS = -32_602;
 
 export function isHandshake({ method, params }: JSONRPCRequest): boolean {
   return (

@@ -2,7 +2,7 @@ import { describeUnread, readFile } from '../../read/read-file.js';
 import { common, defineTool, optionalText } from '../tool.js';
 
 /** In base64, with its envelope, this stays under the 1 MB at which some clients drop a message. */
-const MEDIA_BYTES = 700_000;
+export const MEDIA_BYTES = 700_000;
 
 export const readFileTool = defineTool({
   name: 'read_file',
