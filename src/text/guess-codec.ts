@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { type Codec, codecFor, UTF8 } from './codec.js';
 import type { Bytes } from './encoding.js';
 import { countUnits } from './lines.js';
@@ -26,7 +26,7 @@ export async function guessCodec(bytes: Bytes, head: Buffer): Promise<Codec | un
   }
   const windows = sample(bytes);
   if (windows.every((window) => isUtf8(window))) return UTF8;
-  if (isDamagedUtf8(Buffer.concat(windows))) return UTF8;
+  if (isDamagedUtf8(windows)) return UTF8;
   const evidence = linesBeyondAscii(windows);
   const hasForeignWords = /[\xa1-\xff]{3}/.test(evidence.toString('latin1'));
   const guesses = await askDetector(evidence, hasForeignWords ? [...LATIN_AND_CJK, ...OTHER_ALPHABETS] : LATIN_AND_CJK);
@@ -64,14 +64,33 @@ function sample(bytes: Bytes): Buffer[] {
   });
 }
 
+/** A window in runs of whole lines, so that it is never decoded all at once. Runs of plain ASCII tell nothing. */
+function* runsBeyondAscii(window: Buffer): Generator<Buffer> {
+  for (let start = 0; start < window.length; ) {
+    const run = window.subarray(start, window.indexOf(10, start + WINDOW_BYTES) + 1 || window.length);
+    if (!isAscii(run)) yield run;
+    start += run.length;
+  }
+}
+
+/** Each line with a byte beyond ASCII: a little of what comes before the first such byte, and the rest. */
+function* tellingLines(window: Buffer): Generator<[lead: string, rest: string]> {
+  for (const run of runsBeyondAscii(window)) {
+    const text = run.toString('latin1');
+    for (const { 0: rest, index } of text.matchAll(/[\x80-\xff][^\n]*/g)) {
+      const before = text.slice(Math.max(0, index - 200), index);
+      yield [before.slice(before.lastIndexOf('\n') + 1), rest];
+    }
+  }
+}
+
 /** The ASCII lines of a log or of source code would drown out the few that tell the encoding. So would repeats. */
 function linesBeyondAscii(windows: Buffer[]): Buffer {
   const lines = new Set<string>();
-  for (const text of windows.map((window) => window.toString('latin1'))) {
+  for (const window of windows) {
     let taken = 0;
-    for (const { 0: rest, index } of text.matchAll(/[\x80-\xff][^\n]*/g)) {
-      const before = text.slice(Math.max(0, index - 200), index);
-      lines.add(`${before.slice(before.lastIndexOf('\n') + 1)}${rest.slice(0, EVIDENCE_BYTES)}\n`);
+    for (const [lead, rest] of tellingLines(window)) {
+      lines.add(`${lead}${rest.slice(0, EVIDENCE_BYTES)}\n`);
       taken += rest.length;
       if (taken > EVIDENCE_BYTES) break;
     }
@@ -80,8 +99,12 @@ function linesBeyondAscii(windows: Buffer[]): Buffer {
 }
 
 /** UTF-8 with a few stray bytes, as a truncated log line leaves. No legacy text is mostly valid UTF-8. */
-function isDamagedUtf8(bytes: Buffer): boolean {
-  const beyondAscii = bytes.toString().replace(/\ufffd$|[\0-\x7f]+/gm, '');
-  const valid = beyondAscii.replaceAll('\ufffd', '').length;
-  return valid > 0 && valid >= 0.66 * beyondAscii.length;
+function isDamagedUtf8(windows: Buffer[]): boolean {
+  let [all, valid] = [0, 0];
+  for (const run of windows.flatMap((window) => [...runsBeyondAscii(window)])) {
+    const beyondAscii = run.toString().replace(/\ufffd$|[\0-\x7f]+/gm, '');
+    all += beyondAscii.length;
+    valid += beyondAscii.replaceAll('\ufffd', '').length;
+  }
+  return valid > 0 && valid >= 0.66 * all;
 }
