@@ -5,6 +5,7 @@ import { isErrno } from '../fence/os-error.js';
 import type { Workspace } from '../fence/workspace.js';
 import { Job } from '../job.js';
 import { log } from '../log.js';
+import { NOT_ALLOWED } from './attributes.js';
 import { type Fallbacks, Plan } from './plan.js';
 import { sweep } from './recovery.js';
 import { isIndivisible, pathsOf, type Step } from './steps.js';
@@ -72,7 +73,8 @@ async function carryOut(
   try {
     await transaction.run();
   } catch (error) {
-    if (await claim.settle())
+    // After a conflict nothing may stand, however far it had got.
+    if (await claim.settle(hasCode(error, 'CONFLICT')))
       throw new FileJackError(
         'IO_ERROR',
         `Change ${heading.id} was made, but may not be safely on disk. ${messageOf(error)}`,
@@ -82,7 +84,7 @@ async function carryOut(
     throw error;
   }
   try {
-    if (!isIndivisible(plan.steps)) await sweep(plan.workspace.disk, heading, new Job());
+    if (!isIndivisible(plan.steps) || replacesFile(plan.steps[0])) await sweep(plan.workspace.disk, heading, new Job());
   } catch (error) {
     log(`change ${heading.id} left a temporary file behind: ${messageOf(error)}`);
   }
@@ -95,17 +97,15 @@ function learn(fallbacks: Fallbacks, step: Step | undefined, error: unknown): bo
     fallbacks.copyMoves = true;
     return true;
   }
-  // A foreign owner, an unwritable folder, or a file that is a mount point. On Windows these errors mean "in use".
-  const replacesFile =
-    process.platform !== 'win32' && step?.op === 'put' && step.before?.kind === 'file' && step.after?.kind === 'file';
-  if (
-    !replacesFile ||
-    !isErrno(error, 'EPERM', 'EACCES', 'EINVAL', 'EBUSY', 'EXDEV', 'EROFS') ||
-    fallbacks.inPlace.has(step.path)
-  )
-    return false;
+  // A foreign owner or attribute, an unwritable folder, or a file that is a mount point.
+  const isRefused = isErrno(error, ...NOT_ALLOWED, 'EBUSY', 'EXDEV', 'EROFS');
+  if (!step || !replacesFile(step) || !isRefused || fallbacks.inPlace.has(step.path)) return false;
   fallbacks.inPlace.add(step.path);
   return true;
+}
+
+function replacesFile(step: Step | undefined): boolean {
+  return step?.op === 'put' && step.before !== null && step.before.kind !== 'dir' && step.after !== null;
 }
 
 /** What to lock: each target, what it links to, and the highest folder that would have to be made for it. */

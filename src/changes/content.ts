@@ -17,12 +17,31 @@ export interface Content {
   open(): OpenBytes;
 }
 
-export function changedMeanwhile(path: string): FileJackError {
-  return new FileJackError(
-    'CONFLICT',
-    `Another program changed "${path}" during the call. Nothing was changed.`,
-    'Call again.',
-  );
+const INTERFERENCES = {
+  changed: ['changed "%" during the call', 'Call again.'],
+  open: [
+    'has "%" open for writing, and what it writes next would be lost',
+    'Call again when that program has closed it. append_file works meanwhile.',
+  ],
+} as const;
+
+/** Another program is in a change's way. */
+export class Interference extends FileJackError {
+  constructor(
+    private readonly kind: keyof typeof INTERFERENCES,
+    readonly path: string,
+  ) {
+    const [what, resolution] = INTERFERENCES[kind];
+    super('CONFLICT', `Another program ${what.replace('%', () => path)}. Nothing was changed.`, resolution);
+  }
+
+  restated(path: string): Interference {
+    return new Interference(this.kind, path);
+  }
+}
+
+export function changedMeanwhile(path: string): Interference {
+  return new Interference('changed', path);
 }
 
 export function fromBuffer(buffer: Buffer): Content {

@@ -8,7 +8,7 @@ import { detectEncoding } from '../text/encoding.js';
 import { count, showName } from '../text/format.js';
 import { type Content, EMPTY, using } from './content.js';
 import { MAX_EDIT_BYTES } from './ops/edit.js';
-import { contentsOf, flatten, type Item, type Step } from './steps.js';
+import { flatten, type Item, type Step } from './steps.js';
 
 /** One line that says what a step does. */
 export function summarise(workspace: Workspace, step: Step): string {
@@ -25,7 +25,8 @@ export function summarise(workspace: Workspace, step: Step): string {
   if (role === 'leave') return '';
   if (role === 'arrive') return `move ${name(step.from ?? '', after?.kind)} to ${name(path, after?.kind)}\n`;
   const item = after ?? before;
-  const files = item?.kind === 'dir' ? contentsOf(item).length : 0;
+  const files =
+    item?.kind === 'dir' ? knownFiles(workspace, path, item).filter(([, { kind }]) => kind === 'file').length : 0;
   const verb = before && after ? 'change' : after ? 'create' : role === 'permanent' ? 'permanently delete' : 'delete';
   return `${verb} ${name(path, item?.kind)}${files > 0 ? ` (${count(files, 'file')})` : ''}${remark}\n`;
 }
@@ -52,9 +53,15 @@ export async function describe(workspace: Workspace, step: Step): Promise<string
   return (step.remark ? summary : '') + header + hunks;
 }
 
+/** What a folder holds beside folders, less what the caller may not know of. */
+function knownFiles(workspace: Workspace, path: string, item: Item | null): [string, Item][] {
+  return [...flatten(path, item, join)].filter(
+    ([inner, { kind }]) => inner !== path && kind !== 'dir' && workspace.permits(inner, 'read', false),
+  );
+}
+
 function listTree(workspace: Workspace, path: string, item: Item | null, mark: string): string {
-  return [...flatten(path, item, join)]
-    .filter(([inner, { kind }]) => inner !== path && kind !== 'dir' && workspace.permits(inner, 'read', false))
+  return knownFiles(workspace, path, item)
     .map(([inner]) => `${mark} ${showName(workspace.display(inner))}\n`)
     .join('');
 }

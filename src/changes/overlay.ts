@@ -1,10 +1,10 @@
 import { basename, dirname, join, sep } from 'node:path';
 import { FileJackError } from '../errors.js';
 import type { Disk } from '../fence/disk.js';
-import type { Entry, Listing, View } from '../fence/entry.js';
+import type { Entry, Kind, Listing, View } from '../fence/entry.js';
 import { OsError } from '../fence/os-error.js';
 import type { Job } from '../job.js';
-import { fromDisk } from './content.js';
+import { type Content, changedMeanwhile, fromDisk } from './content.js';
 import type { Item } from './steps.js';
 
 /** Something on disk at `origin`, or something new. */
@@ -12,6 +12,11 @@ type Node = { entry: Entry; origin: string; item?: never } | { entry: Entry; ite
 
 /** Decides whether a snapshot takes an entry, and may refuse the whole by throwing. */
 export type Filter = (path: string, entry: Entry) => boolean;
+
+export interface SnapshotOptions {
+  takes?: Filter | undefined;
+  withXattrs?: boolean;
+}
 
 const MAX_TREE_ENTRIES = 1_000_000;
 const STAT_BATCH = 1000;
@@ -67,11 +72,30 @@ export class Overlay implements View {
     this.set(to, node);
   }
 
+  /** The bytes of the regular file at `path`. */
+  contentOf(path: string): Content {
+    const item = this.shallowItem(this.existing(path), false);
+    if (item.kind !== 'file') throw changedMeanwhile(path);
+    return item.content;
+  }
+
+  /** Visits each entry below a folder. It examines only the folders, so it is several times as fast as a snapshot. */
+  async visit(folder: string, job: Job, onEntry: (path: string, kind: Kind) => void): Promise<void> {
+    const { names, kinds } = this.list(folder);
+    for (const [index, kind] of kinds.entries()) {
+      const path = folder + sep + names[index];
+      onEntry(path, kind);
+      if (kind === 'dir') await this.visit(path, job, onEntry);
+      if (job.dueAt(index)) await job.pause();
+    }
+    if (job.due) await job.pause();
+  }
+
   /** All that `path` holds. Files are not read yet, and no link is followed. */
-  snapshot(path: string, job: Job, takes: Filter = () => true): Promise<Item> {
+  snapshot(path: string, job: Job, { takes = () => true, withXattrs = false }: SnapshotOptions = {}): Promise<Item> {
     let entries = 0;
     const visit = async (folder: string, node: Node): Promise<Item> => {
-      const item = this.shallowItem(node);
+      const item = this.shallowItem(node, withXattrs);
       if (item.kind !== 'dir') return item;
       const { names } = this.list(folder);
       entries += names.length;
@@ -88,7 +112,7 @@ export class Overlay implements View {
           if (takes(childPath, child.entry))
             item.children.push([
               name,
-              child.entry.kind === 'dir' ? await visit(childPath, child) : this.shallowItem(child),
+              child.entry.kind === 'dir' ? await visit(childPath, child) : this.shallowItem(child, withXattrs),
             ]);
         }
         if (!job.due) continue;
@@ -112,9 +136,17 @@ export class Overlay implements View {
     });
   }
 
-  private shallowItem({ entry, origin, item }: Node): Item {
+  private shallowItem({ entry, origin, item }: Node, withXattrs: boolean): Item {
     if (item) return item.kind === 'dir' ? { ...item, children: [] } : item;
-    const attributes = { mode: entry.mode, uid: entry.uid, gid: entry.gid, mtimeMs: entry.mtimeMs, seen: entry };
+    const xattrs = withXattrs && entry.kind !== 'link' ? this.disk.xattrs(origin) : undefined;
+    const attributes = {
+      mode: entry.mode,
+      uid: entry.uid,
+      gid: entry.gid,
+      mtimeMs: entry.mtimeMs,
+      xattrs,
+      seen: entry,
+    };
     if (entry.kind === 'file') return { kind: 'file', ...attributes, content: fromDisk(this.disk, origin, entry) };
     if (entry.kind === 'link') return { kind: 'link', ...attributes, target: this.disk.readLink(origin) };
     return entry.kind === 'dir' ? { kind: 'dir', ...attributes, children: [] } : { kind: 'special', ...attributes };

@@ -1,8 +1,11 @@
 import { dirname } from 'node:path';
 import { FileJackError, invalid } from '../errors.js';
 import type { Entry } from '../fence/entry.js';
+import { linuxCalls } from '../fence/linux-calls.js';
 import { type LocateOptions, locate } from '../fence/locate.js';
+import { tolerating } from '../fence/os-error.js';
 import type { Place } from '../fence/place.js';
+import { isInGroup } from '../fence/processes.js';
 import type { Workspace } from '../fence/workspace.js';
 import type { Job } from '../job.js';
 import { denied } from '../policy/denial.js';
@@ -16,6 +19,8 @@ export interface Fallbacks {
   readonly inPlace: Set<string>;
   copyMoves: boolean;
 }
+
+type Rewrite = Partial<Pick<Patch, 'at' | 'head'>> & Pick<Put, 'role' | 'remark'> & { mode?: number | undefined };
 
 /** The steps of one change. Planning reads, and checks every path against the fence, but writes nothing. */
 export class Plan {
@@ -37,9 +42,14 @@ export class Plan {
     return place;
   }
 
+  /** For an absolute path that a walk or a record gave. A link at its end is not followed. */
+  locateKnown(path: string, forDirectory = false): Place {
+    return this.locate(path, { known: true, follow: false, forDirectory });
+  }
+
   snapshot(place: Place, takes?: Filter): Promise<Item> {
     place.existing();
-    return this.view.snapshot(place.path, this.job, takes);
+    return this.view.snapshot(place.path, this.job, { takes, withXattrs: true });
   }
 
   async file(place: Place): Promise<FileItem> {
@@ -47,6 +57,20 @@ export class Plan {
     const item = await this.snapshot(place);
     if (item.kind !== 'file') throw invalid(`"${place.shown}" is no longer a regular file.`, 'Call again.');
     return item;
+  }
+
+  /** Whether the file at `path` would be a private key at `judgedAt`. One that cannot be read gives nothing away. */
+  isPrivateKey(path: string, judgedAt = path): boolean {
+    const bytes = tolerating(['EACCES'], () => this.view.contentOf(path).open());
+    try {
+      return bytes !== undefined && this.workspace.policy.isSecretContent(judgedAt, bytes);
+    } finally {
+      bytes?.close?.();
+    }
+  }
+
+  expectNoPrivateKey(place: Place): void {
+    if (place.entry?.kind === 'file' && this.isPrivateKey(place.path)) throw denied('private_key', place.shown);
   }
 
   /** A rename would replace even a read-only file, so that is checked here. */
@@ -78,55 +102,55 @@ export class Plan {
     this.view.put(place.path, after);
   }
 
-  move(from: Place, to: Place, { kind, sha256 }: Pick<Move, 'kind' | 'sha256'>): void {
+  move(from: Place, to: Place, kind: Move['kind']): void {
     this.expectNoRoot(from);
     this.expectNoRoot(to);
     this.makeFolder(dirname(to.path));
-    this.steps.push({ op: 'move', path: to.path, from: from.path, kind, sha256 });
+    this.steps.push({ op: 'move', path: to.path, from: from.path, kind });
     this.view.move(from.path, to.path);
   }
 
-  /** Replaces a file's bytes from `at` on, keeping its mode and owner. */
+  /** Replaces a file's bytes, keeping its owner and attributes. Given `at`, only from there on, and in place. */
   rewrite(
     place: Place,
     file: FileItem,
     added: Content,
-    { at = 0, head, ...details }: Partial<Pick<Patch, 'at' | 'head'>> & Pick<Put, 'role' | 'remark'> = {},
+    { at, head, mode = file.mode, ...details }: Rewrite = {},
   ): void {
     const entry = place.existing();
-    const after: FileItem = {
-      kind: 'file',
-      mode: file.mode,
-      uid: file.uid,
-      gid: file.gid,
-      content: concat(slice(file.content, 0, at), added),
-    };
+    const { uid, gid, xattrs, executable } = file;
+    const content = concat(slice(file.content, 0, at ?? 0), added);
+    const after: FileItem = { kind: 'file', mode, uid, gid, xattrs, executable, content };
     if (entry.nlink > 1)
       this.notes.add(`"${place.shown}" was a hard link: it is now a separate file, and its other names are unchanged`);
-    if (entry.nlink > 1 || (at === 0 && !this.needsInPlace(place, entry))) {
+    if (entry.nlink > 1 || (at === undefined && !this.needsInPlace(place, entry))) {
       this.put(place, file, after, details);
       return;
     }
     this.workspace.policy.checkSize(after.content.size, place.shown);
-    const removed = slice(file.content, at, file.content.size);
     this.steps.push({
       op: 'patch',
       path: place.path,
-      at,
-      removed,
+      at: at ?? 0,
+      removed: slice(file.content, at ?? 0, file.content.size),
       added,
       head,
+      modes: mode !== undefined && file.mode !== undefined && mode !== file.mode ? [file.mode, mode] : undefined,
       seen: file.seen,
       remark: details.remark,
     });
     this.view.put(place.path, after);
   }
 
-  /** After one failure, the files that would fail in the same way are not tried one by one. */
+  /**
+   * Without the calls that copy access lists and attributes, only writing in place keeps them. And after one failure,
+   * the files that would fail in the same way are not tried one by one.
+   */
   private needsInPlace({ path }: Place, entry: Entry): boolean {
     const { inPlace } = this.fallbacks;
+    if (!linuxCalls()) return true;
     if (inPlace.size === 0 || this.view.originOf(path) === undefined) return inPlace.has(path);
-    const isForeign = entry.uid !== process.geteuid?.() || !process.getgroups?.().includes(entry.gid);
+    const isForeign = entry.uid !== process.geteuid?.() || !isInGroup(entry.gid);
     return (
       inPlace.has(path) ||
       isForeign ||

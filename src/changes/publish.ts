@@ -1,13 +1,15 @@
+import { join } from 'node:path';
 import type { Disk } from '../fence/disk.js';
 import { type Entry, isSameInode, isUnmodified } from '../fence/entry.js';
-import { closing } from '../fence/open-file.js';
+import { closing, type OpenFile } from '../fence/open-file.js';
 import { OsError, succeeds } from '../fence/os-error.js';
 import type { Job } from '../job.js';
 import { fold } from '../text/names.js';
 import { firstModified } from './compare.js';
 import { type Content, changedMeanwhile, pump } from './content.js';
+import type { OtherWriters } from './other-writers.js';
 import { Overlay } from './overlay.js';
-import type { Patch, Put } from './steps.js';
+import { flatten, type Patch, type Put } from './steps.js';
 
 /** How a file system says that it has no hard links, or will not make this one. */
 const NO_LINK = ['EPERM', 'EACCES', 'ENOTSUP', 'ENOSYS', 'EMLINK', 'EINVAL', 'EISDIR'];
@@ -28,51 +30,79 @@ export function renameToFreeName(disk: Disk, from: string, to: string): void {
   else disk.rename(from, to);
 }
 
-/** With no `aside`, the old item is simply dropped. With one, it waits there so that the step can be taken back. */
+/** Where a step's new item waits, and where its old one goes. */
+export interface Sides {
+  staged: string;
+  aside: string;
+  /** False when the step is the whole change, so that the old item is needed only to catch a late writer. */
+  isRevertible: boolean;
+  /** The record's copy of the old file. */
+  kept: Content | undefined;
+}
+
 export async function publishPut(
   disk: Disk,
-  { path, before, after }: Put,
-  staged: string,
-  aside: string | undefined,
+  { path, before, after, role }: Put,
+  { staged, aside, isRevertible, kept }: Sides,
+  writers: OtherWriters,
   job: Job,
 ): Promise<void> {
   const current = before ? disk.stat(path) : undefined;
   if (before?.seen && before.kind !== 'dir' && !isUnmodified(before.seen, current)) throw changedMeanwhile(path);
   if (before && after && before.kind !== 'dir' && after.kind !== 'dir') {
-    // A hard link keeps the old file without the name ever being empty.
-    if (aside && !tryLink(disk, current, path, aside)) disk.rename(path, aside);
-    if (aside) disk.rename(staged, path);
-    else disk.freeingLater(path, () => disk.rename(staged, path));
-    return;
+    const rename = (): void => {
+      // A hard link keeps the old file without the name ever being empty.
+      if (!tryLink(disk, current, path, aside)) disk.rename(path, aside);
+      disk.rename(staged, path);
+    };
+    // A file with other names keeps whatever is written to it.
+    const couldLoseWrites = current?.kind === 'file' && current.nlink === 1 && after.kind === 'file';
+    return couldLoseWrites ? writers.replace({ path, aside, content: kept }, before.seen, staged, rename) : rename();
   }
-  if (before && !aside) disk.freeingLater(path, () => disk.unlink(path));
-  if (before && aside) {
+  // A move across file systems leaves its writers behind.
+  for (const [inner, item] of flatten(path, role === 'leave' ? before : null, join))
+    if (item.kind === 'file') await writers.whileAbsent(inner, item.seen, () => {});
+  if (before && !isRevertible) disk.freeingLater(path, () => disk.unlink(path));
+  else if (before) {
     disk.rename(path, aside);
     // Once aside it is out of other programs' way, so this check is final.
     const modified = await firstModified(path, await new Overlay(disk).snapshot(aside, job), before);
-    if (modified !== undefined) throw changedMeanwhile(modified);
+    if (modified !== undefined) throw changedMeanwhile(path);
   }
   if (after) renameToFreeName(disk, staged, path);
 }
 
-/** An append goes to the true end of the file, even if another program has added to it meanwhile. */
-export function publishPatch(disk: Disk, { path, at, removed, added, seen }: Patch, job: Job): Promise<void> {
+/**
+ * An append goes to the true end of the file, even if another program has added to it meanwhile. `added` must not be
+ * read from the file itself.
+ */
+export async function publishPatch(
+  disk: Disk,
+  { path, at, removed, added, seen, modes }: Patch,
+  writers: OtherWriters,
+  job: Job,
+): Promise<void> {
   const isAppend = removed.size === 0;
-  return closing(disk.open(path, isAppend ? 'append' : 'update'), async (file) => {
-    const isAsPlanned =
-      !seen || (isAppend ? isSameInode(seen, file.entry) && file.size >= at : isUnmodified(seen, file.entry));
-    if (!isAsPlanned || file.entry.nlink > 1) throw changedMeanwhile(path);
+  if (!isAppend) await writers.whileAbsent(path, seen, () => {});
+  await closing(disk.open(path, isAppend ? 'append' : 'update'), async (file) => {
+    if (file.entry.nlink > 1 || (seen && !(isSameInode(seen, file.entry) && file.size >= at)))
+      throw changedMeanwhile(path);
     if (isAppend) await pump(added, job, (chunk) => file.write(chunk));
-    else await overwrite(file, at, added, job);
+    else {
+      await writers.resize(file, seen, at + added.size);
+      await overwrite(file, at, added, job);
+    }
+    // Writing clears the set-user-id and set-group-id bits.
+    if (modes || file.entry.mode & 0o6000) file.setMode(modes?.[1] ?? file.entry.mode);
+    if (modes && file.stat().mode === modes[0]) throw new OsError('EPERM', path);
     await file.sync();
   });
 }
 
-export async function overwrite(file: ReturnType<Disk['open']>, at: number, content: Content, job: Job): Promise<void> {
+export async function overwrite(file: OpenFile, at: number, content: Content, job: Job): Promise<void> {
   let offset = at;
   await pump(content, job, (chunk) => {
     file.write(chunk, offset);
     offset += chunk.length;
   });
-  file.truncate(offset);
 }

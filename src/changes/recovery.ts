@@ -22,13 +22,14 @@ const BAD_NAME = ['ENAMETOOLONG', 'EILSEQ', 'EINVAL'];
  * Brings a change that stopped anywhere to one end or the other, from its record and the disk alone. It needs no
  * free space, and can itself be cut short and run again. True if the change stands.
  */
-export async function settle(disk: Disk, record: ChangeRecord): Promise<boolean> {
+export async function settle(disk: Disk, record: ChangeRecord, mustRevert: boolean): Promise<boolean> {
   const { heading, steps = [], committed, marks, stepsOffset } = record.read();
   if (!heading) return false;
   const job = new Job();
   const [only] = steps;
   const stands =
-    committed || (only !== undefined && isIndivisible(steps) && (await isPublished(disk, only, heading, job)));
+    committed ||
+    (!mustRevert && only !== undefined && isIndivisible(steps) && (await isPublished(disk, only, heading, job)));
   if (!stands && only) {
     for (const [index, step] of [...steps.entries()].reverse()) {
       // Puts show on disk how far they got. Other steps were marked in the record just before they began.
@@ -116,24 +117,33 @@ function revertMove(disk: Disk, { from, path }: Move): void {
   else if (source || look(disk, dirname(from))) renameToFreeName(disk, path, from);
 }
 
-/** A write that was cut short leaves each byte either old or new. Anything else is someone's later work. */
-async function revertPatch(disk: Disk, { path, at, removed, added }: Patch, job: Job): Promise<void> {
+/**
+ * A write in place first sets the file's length, and then leaves each byte old, new, or zero where the file has grown.
+ * What lies past the new length was appended by another program, and is kept. Anything else is someone's later work.
+ */
+async function revertPatch(disk: Disk, { path, at, removed, added, modes }: Patch, job: Job): Promise<void> {
   const entry = look(disk, path);
-  if (
-    entry?.kind !== 'file' ||
-    entry.nlink > 1 ||
-    entry.size < at + Math.min(removed.size, added.size) ||
-    entry.size > at + Math.max(removed.size, added.size)
-  )
-    return;
+  if (entry?.kind !== 'file' || entry.nlink > 1 || entry.size < at + Math.min(removed.size, added.size)) return;
   const [current, old, next] = [slice(fromDisk(disk, path, entry), at, entry.size), removed, added].map(toBuffer) as [
     Buffer,
     Buffer,
     Buffer,
   ];
-  if (current.equals(old) || !current.every((byte, index) => byte === old[index] || byte === next[index])) return;
+  // A change of format 1 wrote before it cut, and so can leave a file that has its old length.
+  const length = current.length === old.length ? old.length : next.length;
+  const [ours, appended] = [current.subarray(0, length), current.subarray(length)];
+  const isOldOrNew = (byte: number, index: number): boolean => byte === (old[index] ?? 0) || byte === next[index];
+  const isUntouched =
+    old.length > 0 &&
+    current.subarray(0, old.length).equals(old) &&
+    (next.length <= old.length || current.length < next.length);
+  const hasMode = !modes || entry.mode !== modes[1];
+  if ((isUntouched && hasMode) || !ours.every(isOldOrNew)) return;
   await closing(disk.open(path, 'update'), async (file) => {
     await overwrite(file, at, removed, job);
+    file.write(appended, at + old.length);
+    file.truncate(at + old.length + appended.length);
+    if (modes) file.setMode(modes[0]);
     await file.sync();
   });
 }

@@ -1,9 +1,10 @@
 import { dirname, join } from 'node:path';
 import type { Disk } from '../fence/disk.js';
 import { closing, type OpenFile } from '../fence/open-file.js';
-import { ABSENT, isErrno, succeeds, tolerating } from '../fence/os-error.js';
+import { ABSENT, isErrno, tolerating } from '../fence/os-error.js';
 import type { Job } from '../job.js';
 import { STAGING_PREFIX } from '../policy/protected.js';
+import { applyAttributes, makeFolder, NOT_ALLOWED } from './attributes.js';
 import { type Content, pump } from './content.js';
 import { type Item, pathsOf, type Step } from './steps.js';
 
@@ -53,35 +54,29 @@ export class Stager {
     private readonly job: Job,
   ) {}
 
-  /** With `keepsOwner`, failing to set the owner fails the step. Otherwise the owner is kept where it can be. */
-  async stage(path: string, item: Item, keepsOwner = false): Promise<void> {
+  /** With `isExact`, failing to set the owner or an attribute fails the step. Otherwise each is kept where it can be. */
+  async stage(path: string, item: Item, isExact = false): Promise<void> {
     const { disk } = this;
     const { uid, gid } = item;
     if (this.job.due) await this.job.pause();
     if (item.kind === 'link') {
       disk.symlink(item.target, path);
-      if (uid !== undefined && gid !== undefined)
-        tolerating(['EPERM', 'EINVAL', 'ENOTSUP'], () => disk.setLinkOwner(path, uid, gid));
+      if (uid !== undefined && gid !== undefined) tolerating(NOT_ALLOWED, () => disk.setLinkOwner(path, uid, gid));
     } else if (item.kind === 'file') {
-      await this.complete(disk.create(path, item.mode === undefined ? 0o666 : 0o600), item, keepsOwner);
+      const usual = item.executable ? 0o777 : 0o666;
+      await this.complete(disk.create(path, item.mode === undefined ? usual : 0o600), item, isExact);
     } else if (item.kind === 'dir') {
-      disk.mkdir(path, item.mode === undefined ? 0o777 : 0o700);
+      makeFolder(disk, path, item);
       for (const [name, child] of item.children) await this.stage(join(path, name), child);
       if (process.platform !== 'win32') await this.complete(disk.openDirectory(path), item, false);
     }
   }
 
-  private async complete(file: OpenFile, item: Item, keepsOwner: boolean): Promise<void> {
-    const { mode, uid, gid, mtimeMs } = item;
+  private async complete(file: OpenFile, item: Item, isExact: boolean): Promise<void> {
     try {
       if (item.kind === 'file')
         this.hashes.set(item.content, await pump(item.content, this.job, (chunk) => file.write(chunk)));
-      const ownerDiffers = uid !== undefined && gid !== undefined && (uid !== file.entry.uid || gid !== file.entry.gid);
-      // The owner comes first, as changing it clears the set-user-id bit.
-      const isOwned =
-        !ownerDiffers || succeeds(keepsOwner ? [] : ['EPERM', 'EINVAL', 'ENOTSUP'], () => file.setOwner(uid, gid));
-      if (mode !== undefined) file.setMode(isOwned ? mode : mode & 0o1777);
-      if (mtimeMs !== undefined) tolerating(['EPERM', 'ENOTSUP'], () => file.setModified(mtimeMs));
+      applyAttributes(file, item, isExact);
     } catch (error) {
       file.close();
       throw error;
@@ -95,7 +90,7 @@ export async function discard(disk: Disk, path: string, job: Job): Promise<void>
   const entry = disk.stat(path);
   if (!entry) return;
   if (entry.kind !== 'dir') {
-    tolerating(ABSENT, () => disk.unlink(path));
+    tolerating(ABSENT, () => disk.freeingLater(path, () => disk.unlink(path)));
     return;
   }
   if ((entry.mode & 0o700) !== 0o700 && process.platform !== 'win32')

@@ -1,4 +1,4 @@
-import type { Entry, Kind } from '../fence/entry.js';
+import type { Entry, Kind, Xattrs } from '../fence/entry.js';
 import type { Content } from './content.js';
 
 interface Attributes {
@@ -7,6 +7,9 @@ interface Attributes {
   uid?: number | undefined;
   gid?: number | undefined;
   mtimeMs?: number | undefined;
+  xattrs?: Xattrs | undefined;
+  /** For a new file with no `mode`. */
+  executable?: boolean | undefined;
   /** How it stood on disk when planned. It is checked again just before it is replaced, and is never stored. */
   seen?: Entry | undefined;
 }
@@ -55,6 +58,8 @@ export interface Patch<C = Content> {
   added: C;
   /** The SHA-256 of the bytes before `at` in a modest file, so that undo can tell that they have changed since. */
   head?: string | undefined;
+  /** The mode before and after, if it changes. */
+  modes?: [number, number] | undefined;
   seen?: Entry | undefined;
   remark?: string | undefined;
 }
@@ -88,8 +93,9 @@ export function contentsOf<C>(item: Item<C> | null, found: C[] = []): C[] {
 
 /** The same item with its contents converted, and with no trace of how it stood on disk. */
 export function mapItem<A, B>(item: Item<A>, convert: (content: A) => B): Item<B> {
-  const { mode, uid, gid, mtimeMs } = item;
-  const attributes = { mode, uid, gid, mtimeMs };
+  const { mode, uid, gid, mtimeMs, executable } = item;
+  const xattrs = item.xattrs && Object.keys(item.xattrs).length > 0 ? item.xattrs : undefined;
+  const attributes = { mode, uid, gid, mtimeMs, executable, xattrs };
   if (item.kind === 'file') return { kind: 'file', ...attributes, content: convert(item.content) };
   if (item.kind === 'dir')
     return {

@@ -4,7 +4,8 @@ import type { Disk } from '../fence/disk.js';
 import { about, OsError } from '../fence/os-error.js';
 import { Job } from '../job.js';
 import { formatSize } from '../text/format.js';
-import type { Content } from './content.js';
+import { type Content, Interference } from './content.js';
+import { OtherWriters } from './other-writers.js';
 import type { Plan } from './plan.js';
 import { publishPatch, publishPut, renameToFreeName } from './publish.js';
 import { Flushes, homesOf, Stager, sideNames } from './staging.js';
@@ -23,6 +24,7 @@ export class Transaction {
   private readonly disk: Disk;
   private readonly steps: Step[];
   private readonly flushes = new Flushes();
+  private blobs = new Map<Content, Blob>();
 
   constructor(
     private readonly plan: Plan,
@@ -56,9 +58,13 @@ export class Transaction {
     } catch (error) {
       await this.flushes.finish().catch(() => {});
       // Side names are ours; the caller knows only the step's own path.
-      throw error instanceof OsError && this.current
-        ? about(this.plan.workspace.display(this.current.path), error)
-        : error;
+      const { workspace } = this.plan;
+      // An entry inside a folder may be one that the caller must not know of.
+      if (error instanceof Interference) {
+        const isKnown = workspace.permits(error.path, 'read', false);
+        throw error.restated(workspace.display(isKnown ? error.path : (this.current?.path ?? '')));
+      }
+      throw error instanceof OsError && this.current ? about(workspace.display(this.current.path), error) : error;
     }
   }
 
@@ -80,9 +86,9 @@ export class Transaction {
       );
     }
     // The staged files are being flushed meanwhile.
-    const blobs = await record.appendData(kept, job);
+    this.blobs = await record.appendData(kept, job);
     const toBlob = (content: Content): Blob =>
-      blobs.get(content) ?? { size: content.size, sha256: stager.hashes.get(content) ?? '' };
+      this.blobs.get(content) ?? { size: content.size, sha256: stager.hashes.get(content) ?? '' };
     const forgetting = (step: Step): Step =>
       step.op === 'put' && step.role === 'permanent' && step.before?.kind === 'dir'
         ? { ...step, before: { ...step.before, children: [] } }
@@ -101,28 +107,36 @@ export class Transaction {
     const job = new Job();
     const indivisible = isIndivisible(steps);
     const dirty = new Set<string>();
+    const writers = new OtherWriters(disk);
     for (const [index, step] of steps.entries()) {
       this.current = step;
       if (step.op === 'put') {
-        const { staged, aside } = this.sideNames(index);
-        await publishPut(disk, step, staged, indivisible ? undefined : aside, job);
+        const kept = step.before?.kind === 'file' ? this.kept(step.before.content) : undefined;
+        await publishPut(disk, step, { ...this.sideNames(index), isRevertible: !indivisible, kept }, writers, job);
       } else {
-        if (index > 0) await this.mark('reached', index, dirty);
+        if (index > 0) await this.markReached(index, dirty);
         if (step.op === 'move') renameToFreeName(disk, step.from, step.path);
-        else await publishPatch(disk, step, job);
+        else await publishPatch(disk, { ...step, added: this.kept(step.added) ?? step.added }, writers, job);
       }
       if (step.op !== 'patch') for (const path of pathsOf(step)) dirty.add(dirname(path));
       if (job.due) await job.pause();
     }
-    if (!indivisible) return this.mark('commit', true, dirty);
     await this.flushFolders(dirty);
+    await writers.expectNoneLate(job);
     claim.record.append('commit', true);
+    if (!indivisible) await claim.record.sync();
+  }
+
+  /** The record's copy of some content. */
+  private kept(content: Content): Content | undefined {
+    const blob = this.blobs.get(content);
+    return blob && this.claim.record.contentOf(blob);
   }
 
   /** A mark says that all before it is on disk. */
-  private async mark(name: 'reached' | 'commit', value: unknown, dirty: Set<string>): Promise<void> {
+  private async markReached(index: number, dirty: Set<string>): Promise<void> {
     await this.flushFolders(dirty);
-    this.claim.record.append(name, value);
+    this.claim.record.append('reached', index);
     await this.claim.record.sync();
   }
 

@@ -1,4 +1,5 @@
 import { invalid } from '../errors.js';
+import { oneLine } from '../text/format.js';
 import { findTool } from '../tools/catalog.js';
 import { errorOf } from '../tools/dispatcher.js';
 import { type Command, misuse, startFrom } from './command.js';
@@ -30,7 +31,8 @@ export const call: Command = {
     progress.clear();
     if (result.isError) {
       const { code, message, resolution } = errorOf(result);
-      warn(`${code}: ${message}\n${resolution}`);
+      // A name can hold a line feed, and what follows it must not pass for a line of ours.
+      warn(`${code}: ${message.replaceAll('\n', '\n  ')}\n${oneLine(resolution)}`);
       return 1;
     }
     const [payload, notes] = result.content;
@@ -48,10 +50,12 @@ function splitPair(pair: string): [string, string] {
   return [pair.slice(0, cut), pair.slice(cut + 1)];
 }
 
-/** A file read into a pipe stays exact. */
+/** In a pipe, a file's text and a diff of it stay exact. */
 function write(text: string, tool: string): void {
   const { isTTY } = process.stdout;
-  const shown = isTTY ? (/^@@ /m.test(text) && !tool.startsWith('read') ? paintDiff(text) : harmless(text)) : text;
+  const isFileText = /^read_(?:files?|lines)$/.test(tool);
+  const isDiff = !isFileText && /^@@ /m.test(text);
+  const shown = !isTTY && (isFileText || isDiff) ? text : isDiff ? paintDiff(text) : harmless(text);
   process.stdout.write(text.endsWith('\n') || (!isTTY && tool === 'read_file') ? shown : `${shown}\n`);
 }
 

@@ -43,6 +43,15 @@ class DescriptorPinning implements Pinning {
     }
   }
 
+  unfollowed(pinned: string | Buffer, action: (path: string) => void): void {
+    const fd = fs.openSync(pinned, O_PATH | fs.constants.O_NOFOLLOW);
+    try {
+      action(DESCRIPTORS + fd);
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+
   private release(): void {
     for (const { fd } of this.kept.splice(0)) fs.closeSync(fd);
   }

@@ -1,7 +1,9 @@
 import fs from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { isMainThread } from 'node:worker_threads';
 import { invalid } from '../errors.js';
-import { type Entry, EXACT_IDS, isSameInode, kindOf, type Listing, toEntry, type View } from './entry.js';
+import { type Entry, EXACT_IDS, isSameInode, kindOf, type Listing, toEntry, type View, type Xattrs } from './entry.js';
+import { linuxCalls } from './linux-calls.js';
 import { closing, OpenFile } from './open-file.js';
 import { ABSENT, about, errnoOf, isErrno, OsError, succeeds, tolerating } from './os-error.js';
 import { choosePinning, type Pinning } from './pinning.js';
@@ -102,13 +104,39 @@ export class Disk implements View {
   }
 
   isWritable(path: string): boolean {
+    const { pinning } = this;
+    const probe = (entry: string | Buffer): void => fs.accessSync(entry, fs.constants.W_OK);
     return succeeds(['EACCES', 'EPERM', 'EROFS'], () =>
-      this.at(path, (pinned) => fs.accessSync(pinned, fs.constants.W_OK)),
+      this.at(path, (pinned) => (pinning.unfollowed ? pinning.unfollowed(pinned, probe) : probe(pinned))),
     );
+  }
+
+  /** Undefined where they cannot be read. */
+  xattrs(path: string): Xattrs | undefined {
+    const calls = linuxCalls();
+    return calls && this.at(path, (pinned) => calls.xattrsOf(pinned, path));
   }
 
   mkdir(path: string, mode = 0o777): void {
     this.at(path, (pinned) => fs.mkdirSync(pinned, mode));
+  }
+
+  /** Makes a folder with just this mode, whatever the umask, so that it needs no `chmod`. */
+  mkdirExactly(path: string, mode: number): void {
+    const umask = isMainThread ? process.umask(~mode & 0o777) : undefined;
+    try {
+      this.mkdir(path, mode);
+    } finally {
+      if (umask !== undefined) process.umask(umask);
+    }
+  }
+
+  /** Runs `action` with a prefix that leads into the very folder that `entry` describes. */
+  inside<T>(folder: string, entry: Entry, action: (prefix: string) => T): T {
+    return this.within(folder, (prefix) => {
+      if (!isSameInode(entry, toEntry(fs.statSync(rawPath(prefix), EXACT_IDS)))) throw new OsError('ELOOP', folder);
+      return action(prefix);
+    });
   }
 
   symlink(target: string, path: string): void {
@@ -191,7 +219,7 @@ function readListing(prefix: string): Listing {
  */
 export function isStillCurrent(path: string, then: Entry): boolean {
   try {
-    const now = fs.lstatSync(path, IF_PRESENT);
+    const now = fs.lstatSync(rawPath(path), IF_PRESENT);
     return (
       now?.ino === then.ino &&
       now.dev === then.dev &&

@@ -19,6 +19,11 @@ export interface Entry {
   readonly seenAt: number;
 }
 
+/** Extended attributes by name, in base64. A POSIX access list is one of them. */
+export type Xattrs = Record<string, string>;
+
+export type Lease = 'read' | 'write' | 'none';
+
 /** A folder's entries in name order. */
 export interface Listing {
   readonly names: string[];

@@ -1,16 +1,20 @@
-import { FileJackError } from '../errors.js';
-import { IgnoreRules } from '../text/ignore-rules.js';
+import { isHistoryName } from '../policy/protected.js';
+import type { IgnoreRules } from '../text/ignore-rules.js';
+import { isStillCurrent } from './disk.js';
 import type { Entry, Kind } from './entry.js';
+import { ignoreBase, rulesAbove, rulesIn } from './ignore-files.js';
 import type { OpenFile } from './open-file.js';
 import { OsError } from './os-error.js';
 import { openChecked, type Place } from './place.js';
-import type { CacheSlot } from './stamp-cache.js';
+import { type CacheSlot, hasSettled } from './stamp-cache.js';
 import type { Workspace } from './workspace.js';
 
 /** What a walk may do with an entry. Callers never see the first two: `permitted` has passed policy, and no more. */
 export const Verdict = { unknown: 0, permitted: 1, shown: 2, ignored: 3, denied: 4 } as const;
 
 interface Contents {
+  /** The folder as it stood just before it was listed. */
+  readonly entry: Entry;
   readonly names: string[];
   readonly kinds: Kind[];
   /** Filled in on demand, and good for as long as `rules` are the ones in force. */
@@ -18,17 +22,13 @@ interface Contents {
   rules: IgnoreRules | undefined;
 }
 
-const MAX_IGNORE_FILE_BYTES = 1 << 20;
 const CONTENTS: CacheSlot<Contents> = { capacity: 32 << 20, weigh: ({ names }) => 64 * names.length };
-const IGNORE_FILES: CacheSlot<{ rules: IgnoreRules; size: number }> = {
-  capacity: 16 << 20,
-  weigh: ({ size }) => 4096 + 40 * size,
-};
 
 /** A directory inside the fence, as it was a moment ago. Entries go by their index in name order. */
 export class Folder {
   readonly names: readonly string[];
   readonly kinds: readonly Kind[];
+  private readonly entry: Entry;
   private readonly verdicts: Uint8Array;
   private readonly rules: IgnoreRules | undefined;
 
@@ -39,16 +39,14 @@ export class Folder {
     /** The path from where the walk began: empty, or ending in `/`. */
     readonly relative: string,
     private readonly outerRules: IgnoreRules | undefined | null,
+    /** Unset where the walk began. */
+    readonly parent?: Folder,
   ) {
     const contents = readContents(workspace, path);
+    this.entry = contents.entry;
     this.names = contents.names;
     this.kinds = contents.kinds;
-    this.rules =
-      outerRules === null
-        ? undefined
-        : contents.names.includes('.gitignore')
-          ? readRules(workspace, path, outerRules)
-          : outerRules;
+    this.rules = outerRules === null ? undefined : rulesIn(workspace, path, (name) => this.holds(name), outerRules);
     // Without ignore files, only "denied" matters, and that verdict does not depend on them.
     if (outerRules !== null && contents.rules !== this.rules) {
       contents.rules = this.rules;
@@ -57,22 +55,31 @@ export class Folder {
     this.verdicts = contents.verdicts;
   }
 
-  /** The ignore files of the folders above count too, up to the outermost root. */
+  /** The ignore files of the folders above count too. */
   static open(place: Place, { includeIgnored }: { includeIgnored: boolean }): Folder {
     place.expectDirectory();
     const { workspace, path } = place;
-    if (includeIgnored) return new Folder(workspace, path, '', null);
-    const { paths } = workspace;
-    const bases = workspace.roots.flatMap(({ real }) =>
-      real !== undefined && paths.below(real, path) !== undefined ? real : [],
-    );
-    let current = bases.reduce((outer, base) => (base.length < outer.length ? base : outer), path);
-    let rules: IgnoreRules | undefined;
-    for (const name of paths.below(current, path)?.split(paths.separator).filter(Boolean) ?? []) {
-      rules = readRules(workspace, current, rules)?.enter(ignoreBase(workspace, current), name);
-      current = paths.join(current, name);
-    }
-    return new Folder(workspace, path, '', rules);
+    return new Folder(workspace, path, '', includeIgnored ? null : rulesAbove(workspace, path));
+  }
+
+  /** Whether its timestamps would show any change to its entries since it was listed. */
+  get isWatchable(): boolean {
+    return hasSettled(this.entry) && !this.workspace.mounts.holds(this.path);
+  }
+
+  /** Runs `action` with a prefix that leads into this very folder, wherever another program points its path. */
+  pinned<T>(action: (prefix: string) => T): T {
+    return this.workspace.disk.inside(this.path, this.entry, action);
+  }
+
+  /** Whether it has neither moved nor had an entry added, removed or renamed. `prefix` pins where the walk began. */
+  isUnchanged(prefix: string): boolean {
+    return this.isWatchable && isStillCurrent(prefix + (this.relative.slice(0, -1) || '.'), this.entry);
+  }
+
+  /** Whether it has an entry of this name that the caller may know of. */
+  shows(name: string): boolean {
+    return this.holds(name) && this.verdict(this.seek(name)) !== Verdict.denied;
   }
 
   verdict(index: number): number {
@@ -107,7 +114,7 @@ export class Folder {
   child(index: number): Folder {
     const name = this.nameAt(index);
     const rules = this.outerRules === null ? null : this.rules?.enter(ignoreBase(this.workspace, this.path), name);
-    return new Folder(this.workspace, this.permittedPath(index), `${this.relative}${name}/`, rules);
+    return new Folder(this.workspace, this.permittedPath(index), `${this.relative}${name}/`, rules, this);
   }
 
   openFile(index: number): OpenFile {
@@ -122,6 +129,10 @@ export class Folder {
     );
   }
 
+  private holds(name: string): boolean {
+    return this.names[this.seek(name)] === name;
+  }
+
   private permittedPath(index: number): string {
     if (this.verdict(index) === Verdict.denied) throw new OsError('EACCES', this.path);
     return this.pathAt(index);
@@ -134,15 +145,10 @@ export class Folder {
   private isIgnored(index: number): boolean {
     const name = this.nameAt(index);
     return (
-      name === '.git' ||
+      isHistoryName(name) ||
       this.rules?.ignores(ignoreBase(this.workspace, this.path), name, this.kinds[index] === 'dir') === true
     );
   }
-}
-
-function ignoreBase({ paths }: Workspace, folder: string): string {
-  const path = paths.withSlashes(folder);
-  return path.endsWith('/') ? path : `${path}/`;
 }
 
 function readContents(workspace: Workspace, path: string): Contents {
@@ -151,25 +157,5 @@ function readContents(workspace: Workspace, path: string): Contents {
   const cached = cache.get(path);
   if (cached) return cached;
   const { entry, names, kinds } = workspace.disk.listWithEntry(path);
-  return cache.set(path, entry, { names, kinds, verdicts: new Uint8Array(names.length), rules: undefined });
-}
-
-/** An ignore file that is a link, a pipe, huge or unreadable is passed over, as git does. */
-function readRules(workspace: Workspace, folder: string, outer: IgnoreRules | undefined): IgnoreRules | undefined {
-  const path = workspace.paths.join(folder, '.gitignore');
-  const cache = workspace.cache(IGNORE_FILES);
-  const cached = cache.get(path);
-  if (cached && cached.rules.outer === outer) return cached.rules;
-  let file: OpenFile | undefined;
-  try {
-    file = workspace.disk.open(path);
-    if (file.size > MAX_IGNORE_FILE_BYTES) return outer;
-    const rules = IgnoreRules.parse(ignoreBase(workspace, folder), file.read(0, file.size).toString(), outer);
-    return cache.set(path, file.entry, { rules, size: file.size }).rules;
-  } catch (error) {
-    if (error instanceof FileJackError) return outer;
-    throw error;
-  } finally {
-    file?.close();
-  }
+  return cache.set(path, entry, { entry, names, kinds, verdicts: new Uint8Array(names.length), rules: undefined });
 }

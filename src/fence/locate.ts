@@ -18,6 +18,8 @@ export interface LocateOptions {
   forDirectory?: boolean;
   /** True takes the last name as it stands, even if another entry looks the same. */
   exactName?: boolean;
+  /** True for an absolute path from a walk or a record. Unlike a typed one, it may hold a name that is not UTF-8. */
+  known?: boolean;
   view?: View;
 }
 
@@ -47,7 +49,8 @@ class Resolution {
 
   place(): Place {
     const [path, entry] = this.resolveAndCheck();
-    if (!this.respelled) return new Place(this.workspace, path, this.input, entry, this.links > 0);
+    const typed = this.options.known ? this.workspace.display(this.input) : this.input;
+    if (!this.respelled) return new Place(this.workspace, path, typed, entry, this.links > 0);
     const shown = this.workspace.display(path);
     const note = `took the path to mean "${showName(shown)}", which differs only in Unicode form or kind of space`;
     return new Place(this.workspace, path, shown, entry, this.links > 0, note);
@@ -70,6 +73,7 @@ class Resolution {
 
   private absolute(): string {
     const { paths, roots } = this.workspace;
+    if (this.options.known) return this.input;
     const path = paths.expand(this.input);
     if (paths.isAbsolute(path)) return paths.resolve(path, '.');
     if (!roots[0]) throw this.workspace.outside(this.input);
@@ -173,7 +177,7 @@ class Resolution {
   private lookAlike(folder: string, rest: string): string | undefined {
     const { paths } = this.workspace;
     const [name = ''] = rest.split(paths.separator, 1);
-    if (!mayHaveLookAlike(name) || (this.options.exactName && name === rest)) return undefined;
+    if (this.options.known || !mayHaveLookAlike(name) || (this.options.exactName && name === rest)) return undefined;
     const typed = asTyped(name);
     const twins = visibleNames(this.workspace, this.view, folder, (names) =>
       names.filter((other) => asTyped(other) === typed),

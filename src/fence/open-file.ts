@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import { promisify } from 'node:util';
 import type { Bytes } from '../text/encoding.js';
-import { type Entry, EXACT_IDS, toEntry } from './entry.js';
-import { about, attempt, tolerating } from './os-error.js';
+import { type Entry, EXACT_IDS, type Lease, toEntry, type Xattrs } from './entry.js';
+import { linuxCalls } from './linux-calls.js';
+import { about, attempt, isErrno, tolerating } from './os-error.js';
 
 const SMALL_FILE_BYTES = 64 << 10;
 const fsync = promisify(fs.fsync);
@@ -12,6 +13,7 @@ export class OpenFile implements Bytes {
   readonly entry: Entry;
   readonly size: number;
   private whole: Buffer | undefined;
+  private isLeased = false;
 
   constructor(
     readonly fd: number,
@@ -70,6 +72,37 @@ export class OpenFile implements Bytes {
   /** File systems with no modes, such as FAT, refuse this; there is then nothing to keep. */
   setMode(mode: number): void {
     attempt(this.path, () => tolerating(['ENOTSUP', 'ENOSYS', 'EPERM'], () => fs.fchmodSync(this.fd, mode)));
+  }
+
+  /** Undefined where they cannot be read. */
+  xattrs(): Xattrs | undefined {
+    return linuxCalls()?.xattrsOf(this.fd, this.path);
+  }
+
+  setXattr(name: string, value: string | undefined): void {
+    linuxCalls()?.setXattr(this.fd, name, value, this.path);
+  }
+
+  /** `unavailable` on other platforms, on some file systems, and for another user's file. */
+  takeLease(lease: Exclude<Lease, 'none'>): 'held' | 'in use' | 'unavailable' {
+    const calls = linuxCalls();
+    try {
+      calls?.setLease(this.fd, lease, this.path);
+      this.isLeased = calls !== undefined;
+      return calls ? 'held' : 'unavailable';
+    } catch (error) {
+      return isErrno(error, 'EAGAIN') ? 'in use' : 'unavailable';
+    }
+  }
+
+  holdsLease(lease: Lease): boolean {
+    return this.isLeased && linuxCalls()?.holdsLease(this.fd, lease) === true;
+  }
+
+  endLease(): void {
+    // The kernel has ended it already if another program waited too long.
+    if (this.isLeased) tolerating(['EAGAIN'], () => linuxCalls()?.setLease(this.fd, 'none', this.path));
+    this.isLeased = false;
   }
 
   setModified(timeMs: number): void {

@@ -14,6 +14,8 @@ export interface Pinning {
   within<T>(folder: string, action: (prefix: string) => T): T;
   /** Runs `action`, which takes a file's last name away, and leaves freeing its blocks to another thread. */
   freeingLater?(pinned: string | Buffer, action: () => void): void;
+  /** Runs `action` with a path to the entry itself, for a system call that would follow a link. */
+  unfollowed?(pinned: string | Buffer, action: (path: string) => void): void;
 }
 
 const O_NOFOLLOW_ANY = 0x20000000;

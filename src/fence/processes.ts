@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { hostname } from 'node:os';
 import { isErrno } from './os-error.js';
 
-function fromProc(read: () => string): string | undefined {
+function fromProc<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch {
@@ -30,4 +30,20 @@ export function processStart(pid: number): string | undefined {
   } catch (error) {
     return isErrno(error, 'EPERM') ? '' : undefined;
   }
+}
+
+/** The paths that are open for writing, in the processes that this user may look into. Only Linux can tell. */
+export function pathsOpenForWriting(): Set<string> {
+  const list = (folder: string): string[] => fromProc(() => fs.readdirSync(folder)) ?? [];
+  const links = list('/proc')
+    .filter((pid) => /^\d+$/.test(pid))
+    .flatMap((pid) => list(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`));
+  // The mode of such a link shows how the file was opened.
+  return new Set(
+    links.flatMap((link) => fromProc(() => (fs.lstatSync(link).mode & 0o200 ? fs.readlinkSync(link) : [])) ?? []),
+  );
+}
+
+export function isInGroup(gid: number): boolean {
+  return process.geteuid?.() === 0 || (process.getgroups?.().includes(gid) ?? true);
 }

@@ -2,17 +2,19 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
 import { FileJackError, invalid } from '../errors.js';
 import type { Job } from '../job.js';
+import type { Folder } from './folder.js';
 import type { OpenFile } from './open-file.js';
 
 /**
  * What ripgrep reads. Given `files` or `stream`, it sees only what the fence opened. Given `paths`, a link swapped in
- * could lead it outside, so what it then says is a hint and must never be shown.
+ * could lead it outside, so what it then says counts only for folders that are proved not to have changed meanwhile.
  */
 export type RipgrepInput =
   | { files: readonly OpenFile[] }
   | { stream: AsyncIterable<Buffer> | Iterable<Buffer> }
-  | { folder: string; paths: readonly string[] };
+  | { folder: Folder; paths: readonly string[] };
 
+export const MAX_FILES_PER_RUN = process.platform === 'win32' ? 24 : 400;
 const FIRST_FILE_FD = 3;
 const MAX_RECORD_CHARS = 256 << 20;
 const MAX_STDERR_CHARS = 1 << 20;
@@ -35,8 +37,7 @@ export function ripgrepName(file: OpenFile, index: number): string {
 
 /** One run of the bundled ripgrep, with no shell and no environment. */
 export class Ripgrep {
-  /** What it said of files that it could not read. Complete once `records` has ended. */
-  stderr = '';
+  private stderr = '';
   private child: ChildProcess | undefined;
   private abandoned = false;
 
@@ -54,12 +55,14 @@ export class Ripgrep {
     if (this.abandoned) return;
     const inherited = 'files' in input && process.platform !== 'win32' ? input.files.map((file) => file.fd) : [];
     const operands = 'files' in input ? input.files.map(ripgrepName) : 'paths' in input ? input.paths : ['-'];
-    const child = spawn(rgPath, [...BASE_ARGUMENTS, ...this.options, '--', ...operands], {
-      env: {},
-      cwd: 'folder' in input ? input.folder : undefined,
-      stdio: ['stream' in input ? 'pipe' : 'ignore', 'pipe', 'pipe', ...inherited],
-      windowsHide: true,
-    });
+    const start = (cwd?: string): ChildProcess =>
+      spawn(rgPath, [...BASE_ARGUMENTS, ...this.options, '--', ...operands], {
+        env: {},
+        cwd,
+        stdio: ['stream' in input ? 'pipe' : 'ignore', 'pipe', 'pipe', ...inherited],
+        windowsHide: true,
+      });
+    const child = 'folder' in input ? input.folder.pinned(start) : start();
     this.child = child;
     let failure: unknown;
     const stop = (cause?: unknown): void => {
@@ -86,6 +89,7 @@ export class Ripgrep {
       if (failure) throw failure;
       if (status === null) throw cannotRun('it was killed');
       if (status === 2) this.throwIfBadPattern();
+      else if (status !== 0 && status !== 1) throw cannotRun(`ripgrep ended with status ${status}`);
     } finally {
       clearTimeout(watchdog);
       job.signal?.removeEventListener('abort', cancel);
@@ -103,14 +107,19 @@ export class Ripgrep {
   private throwIfBadPattern(): void {
     if ('paths' in this.input && /^rg: \.[\\/]/.test(this.stderr)) return;
     const reason = /^error: (.*)/m.exec(this.stderr)?.[1] ?? this.stderr.replace(/^rg: /, '').split('\n', 1)[0] ?? '';
+    if (reason === '') throw cannotRun('ripgrep failed, and gave no reason');
     if (/\(os error \d+\)/.test(reason)) throw cannotRun(reason.replace(/^.*: /, ''));
     if (/size limit/.test(reason))
       throw new FileJackError('TOO_LARGE', 'The pattern is too costly to compile.', 'Use smaller repeat counts.');
-    throw invalid(
-      `The pattern is not a valid regular expression: ${reason}`,
-      'If it is plain text, search for it as literal. A regex has Rust syntax, with no look-around or back-references.',
-    );
+    throw badPattern(reason);
   }
+}
+
+export function badPattern(reason: string): FileJackError {
+  return invalid(
+    `The pattern is not a valid regular expression: ${reason}`,
+    'If it is plain text, search for it as literal. A regex has Rust syntax, with no look-around or back-references.',
+  );
 }
 
 /** Each chunk is written out before the next is asked for, so the source may reuse its buffer. */

@@ -1,5 +1,5 @@
 import { type FileJackError, unlessRefused } from '../errors.js';
-import type { AccessPolicy, Intent } from '../policy/access-policy.js';
+import type { AccessPolicy, Action } from '../policy/access-policy.js';
 import { outsideRoots, type Rule } from '../policy/denial.js';
 import type { PathRules } from '../policy/paths.js';
 import { rootProblem } from '../policy/protected.js';
@@ -78,18 +78,25 @@ export class Workspace {
   }
 
   /** The rule, if any, that refuses a path, under both spellings of its root. */
-  ruleAt({ root, relative }: Rooted, intent: Intent, isDirectory: boolean): Rule | undefined {
+  ruleAt({ root, relative }: Rooted, action: Action, isDirectory: boolean): Rule | undefined {
     const under = (base: string): Rule | undefined => {
       const path = this.paths.join(base, relative);
-      return isDirectory ? this.policy.pathRule(path, base, intent) : this.policy.fileRule(path, base, intent);
+      return isDirectory ? this.policy.pathRule(path, base, action) : this.policy.fileRule(path, base, action);
     };
     return under(root.path) ?? (root.real === undefined || root.real === root.path ? undefined : under(root.real));
   }
 
   /** Whether a link-free path is inside the roots and passes every rule. */
-  permits(path: string, intent: Intent, isDirectory: boolean): boolean {
+  permits(path: string, action: Action, isDirectory: boolean): boolean {
     const rooted = this.rootOf(path);
-    return rooted !== undefined && this.ruleAt(rooted, intent, isDirectory) === undefined;
+    return rooted !== undefined && this.ruleAt(rooted, action, isDirectory) === undefined;
+  }
+
+  /** As `ruleAt`, for a link-free path that is known to lie inside the roots. */
+  ruleFor(path: string, action: Action, isDirectory: boolean): Rule | undefined {
+    const rooted = this.rootOf(path);
+    if (!rooted) throw this.outside(path);
+    return this.ruleAt(rooted, action, isDirectory);
   }
 
   holdsRoot(path: string): boolean {

@@ -1,8 +1,7 @@
-import { FileJackError } from '../errors.js';
+import { FileJackError, invalid } from '../errors.js';
 import { locate } from '../fence/locate.js';
 import type { Place } from '../fence/place.js';
 import type { RootStatus } from '../fence/workspace.js';
-import { Job } from '../job.js';
 import type { Engine } from '../mcp/engine.js';
 import { collector, type Sink } from '../position.js';
 import { diffFiles } from '../read/diff-files.js';
@@ -15,12 +14,16 @@ import { type GrepHit, type GrepOptions, grep } from '../search/grep.js';
 import { type ListedEntry, type ListOptions, listDirectory } from '../search/list-directory.js';
 import { type DirectoryContents, readDirectory } from '../search/read-directory.js';
 import type { SearchSummary } from '../search/summary.js';
-import { parseArguments } from '../tools/arguments.js';
+import { diffFilesTool } from '../tools/reading/diff-files.js';
+import { fileExistsTool } from '../tools/reading/file-exists.js';
+import { getMetadataTool } from '../tools/reading/get-metadata.js';
 import { grepFileTool } from '../tools/reading/grep-file.js';
 import { listDirectoryTool } from '../tools/reading/list-directory.js';
+import { readDirectoryTool } from '../tools/reading/read-directory.js';
+import { readFileTool } from '../tools/reading/read-file.js';
 import { readLinesTool } from '../tools/reading/read-lines.js';
 import { searchFilesTool } from '../tools/reading/search-files.js';
-import { type Access, type CallOptions, engineFor, readyWorkspace } from './files.js';
+import { type Access, type CallOptions, callOf, engineFor, readyWorkspace } from './files.js';
 
 /** The results of a walk, and what it could not look into. */
 export interface Found<T> {
@@ -41,17 +44,19 @@ export class FileReader {
   }
 
   /** The text of a file or document. With `encoding: 'base64'`, the bytes of any file. */
-  readFile(path: string, { signal, encoding }: CallOptions & { encoding?: string } = {}): Promise<string> {
+  async readFile(path: string, options?: CallOptions & { encoding?: string }): Promise<string> {
+    const { args, job } = callOf(readFileTool, { path }, options);
     return this.text(path, async (place, sink) => {
-      if ((await readFile(place, { encoding }, sink, new Job({ signal }))).binary) throw notText(path);
+      if ((await readFile(place, args, sink, job)).binary) throw notText(path);
     });
   }
 
   /** One file that fails does not sink the rest. */
   async readFiles(
     paths: readonly string[],
-    options: CallOptions = {},
+    options?: CallOptions,
   ): Promise<{ path: string; text?: string; error?: FileJackError }[]> {
+    if (!Array.isArray(paths)) throw invalid('paths must be a list.', 'Pass a list of paths, or use readFile.');
     const results = [];
     for (const path of paths) {
       try {
@@ -64,64 +69,63 @@ export class FileReader {
     return results;
   }
 
-  async readLines(path: string, { signal, ...range }: LineRange & CallOptions = {}): Promise<string[]> {
-    const args = parseArguments(readLinesTool, { ...range, path });
+  async readLines(path: string, options?: LineRange & CallOptions): Promise<string[]> {
+    const { args, job } = callOf(readLinesTool, { path }, options);
     let isEmpty = true;
     const text = await this.text(path, async (place, sink) => {
-      await readLines(place, args, sink, new Job({ signal }));
+      await readLines(place, args, sink, job);
       isEmpty = sink.parts.length === 0;
     });
     return isEmpty ? [] : text.split('\n');
   }
 
-  async listDirectory(
-    path: string,
-    { signal, ...options }: ListOptions & CallOptions = {},
-  ): Promise<Found<ListedEntry>> {
-    const args = parseArguments(listDirectoryTool, { ...options, path });
-    return this.gather(path, (place, sink) => listDirectory(place, args, sink, new Job({ signal })));
+  async listDirectory(path: string, options?: ListOptions & CallOptions): Promise<Found<ListedEntry>> {
+    const { args, job } = callOf(listDirectoryTool, { path }, options);
+    return this.gather(args.path, (place, sink) => listDirectory(place, args, sink, job));
   }
 
   async readDirectory(path: string): Promise<DirectoryContents> {
-    return readDirectory(await this.locate(path));
+    return readDirectory(await this.locate(callOf(readDirectoryTool, { path }, {}).args.path));
   }
 
-  async getMetadata(path: string, { hash = false, signal }: CallOptions & { hash?: boolean } = {}): Promise<Metadata> {
-    return (await getMetadata(await readyWorkspace(this.engine), path, hash, new Job({ signal }))).metadata;
+  async getMetadata(path: string, options?: CallOptions & { hash?: boolean }): Promise<Metadata> {
+    const { args, job } = callOf(getMetadataTool, { path }, options);
+    return (await getMetadata(await readyWorkspace(this.engine), path, args.hash ?? false, job)).metadata;
   }
 
   async fileExists(path: string): Promise<boolean> {
-    return (await this.locate(path)).entry !== undefined;
+    return (await this.locate(callOf(fileExistsTool, { path }, {}).args.path)).entry !== undefined;
   }
 
   /** Absolute paths. */
   async searchFiles(
     path: string,
     pattern: string,
-    { signal, ...options }: Omit<FindOptions, 'pattern'> & CallOptions = {},
+    options?: Omit<FindOptions, 'pattern'> & CallOptions,
   ): Promise<Found<string>> {
-    const args = parseArguments(searchFilesTool, { ...options, path, pattern });
-    return this.gather(path, (place, sink) =>
-      findFiles(place, args, { from: undefined, add: (file, at) => sink.add(file.path, at) }, new Job({ signal })),
+    const { args, job } = callOf(searchFilesTool, { path, pattern }, options);
+    return this.gather(args.path, (place, sink) =>
+      findFiles(place, args, { from: undefined, add: (file, at) => sink.add(file.path, at) }, job),
     );
   }
 
   async grepFile(
     path: string,
     pattern: string,
-    { signal, ...options }: Omit<GrepOptions, 'pattern'> & CallOptions = {},
+    options?: Omit<GrepOptions, 'pattern'> & CallOptions,
   ): Promise<Found<GrepHit>> {
-    const args = parseArguments(grepFileTool, { ...options, path, pattern });
-    return this.gather(path, (place, sink) => grep(place, args, sink, new Job({ signal })));
+    const { args, job } = callOf(grepFileTool, { path, pattern }, options);
+    return this.gather(args.path, (place, sink) => grep(place, args, sink, job));
   }
 
   /** A unified diff, which is empty if the texts are the same. `verdict` says why there is none. */
   async diffFiles(
     from: string,
     to: string,
-    { context_lines, signal }: CallOptions & { context_lines?: number } = {},
+    options?: CallOptions & { context_lines?: number },
   ): Promise<{ diff: string; verdict?: string }> {
-    return diffFiles(await this.locate(from), await this.locate(to), context_lines, new Job({ signal }));
+    const { args, job } = callOf(diffFilesTool, { from, to }, options);
+    return diffFiles(await this.locate(from), await this.locate(to), args.context_lines, job);
   }
 
   async rootsList(): Promise<RootStatus[]> {

@@ -2,8 +2,8 @@ import { type ChangeRequest, commit, type Outcome } from '../changes/committer.j
 import { describe } from '../changes/describe.js';
 import { type ChangeSummary, changesIn, OwnChanges, withVisibleChange } from '../changes/history.js';
 import { type BatchChange, planBatch, targetsOf } from '../changes/ops/batch.js';
-import { type EditOptions, planEdit } from '../changes/ops/edit.js';
 import { planMkdir } from '../changes/ops/mkdir.js';
+import { type EditOptions, planEdit } from '../changes/ops/patch.js';
 import { planRemove, type RemoveOptions } from '../changes/ops/remove.js';
 import { type ReplacedFile, Replacement, type ReplaceOptions } from '../changes/ops/replace.js';
 import { planCopy, planMove, type TransferOptions } from '../changes/ops/transfer.js';
@@ -14,7 +14,7 @@ import { locate } from '../fence/locate.js';
 import type { Workspace } from '../fence/workspace.js';
 import { Job } from '../job.js';
 import type { Engine } from '../mcp/engine.js';
-import { parseArguments } from '../tools/arguments.js';
+import { oneLine } from '../text/format.js';
 import type { Tool } from '../tools/tool.js';
 import { appendFileTool } from '../tools/writing/append-file.js';
 import { applyChangesTool } from '../tools/writing/apply-changes.js';
@@ -23,8 +23,9 @@ import { editFileTool } from '../tools/writing/edit-file.js';
 import { deleteFileTool, removeDirectoryTool } from '../tools/writing/remove.js';
 import { replaceInFilesTool } from '../tools/writing/replace-in-files.js';
 import { copyFileTool, moveFileTool } from '../tools/writing/transfer.js';
+import { undoChangeTool } from '../tools/writing/undo-change.js';
 import { writeFileTool } from '../tools/writing/write-file.js';
-import { type Access, type CallOptions, engineFor, readyWorkspace } from './files.js';
+import { type Access, type CallOptions, callOf, engineFor, readyWorkspace } from './files.js';
 
 export interface Change {
   /** For `undoChange`. Unset after a dry run, or if there was nothing to do. */
@@ -49,103 +50,80 @@ export class FileWriter {
     this.own = new OwnChanges(this.engine.store);
   }
 
-  async writeFile(
-    path: string,
-    content: string,
-    { signal, ...options }: WriteOptions & CallOptions = {},
-  ): Promise<Change> {
-    const args = parseArguments(writeFileTool, { ...options, path, content });
-    return this.change(writeFileTool, signal, {
-      targets: [path],
-      build: (plan) => planWrite(plan, path, content, args),
-    });
+  async writeFile(path: string, content: string, options?: WriteOptions & CallOptions): Promise<Change> {
+    const { args, job } = callOf(writeFileTool, { path, content }, options);
+    return this.change(writeFileTool, job, { targets: [path], build: (plan) => planWrite(plan, path, content, args) });
   }
 
-  async appendFile(path: string, content: string, { signal, ...options }: CallOptions = {}): Promise<Change> {
-    parseArguments(appendFileTool, { ...options, path, content });
-    return this.change(appendFileTool, signal, { targets: [path], build: (plan) => planAppend(plan, path, content) });
+  async appendFile(path: string, content: string, options?: CallOptions): Promise<Change> {
+    const { job } = callOf(appendFileTool, { path, content }, options);
+    return this.change(appendFileTool, job, { targets: [path], build: (plan) => planAppend(plan, path, content) });
   }
 
-  async editFile(path: string, { signal, ...options }: EditOptions & Preview): Promise<Change> {
-    const args = parseArguments(editFileTool, { ...options, path });
-    return this.change(editFileTool, signal, {
+  async editFile(path: string, options: EditOptions & Preview): Promise<Change> {
+    const { args, job } = callOf(editFileTool, { path }, options);
+    return this.change(editFileTool, job, {
       targets: [path],
       dryRun: args.dry_run,
       build: (plan) => planEdit(plan, path, args),
     });
   }
 
-  async replaceInFiles(
-    path: string,
-    { signal, ...options }: ReplaceOptions & Preview,
-  ): Promise<Change & { files: ReplacedFile[] }> {
-    const args = parseArguments(replaceInFilesTool, { ...options, path });
+  async replaceInFiles(path: string, options: ReplaceOptions & Preview): Promise<Change & { files: ReplacedFile[] }> {
+    const { args, job } = callOf(replaceInFilesTool, { path }, options);
     const replacement = new Replacement(locate(await this.workspace(), path), args);
-    await replacement.findCandidates(new Job({ signal }));
+    await replacement.findCandidates(job);
+    const leftOut = await replacement.scopeNotes(job);
     let files: ReplacedFile[] = [];
-    const targets = replacement.candidates.map((candidate) => candidate.path);
-    const change = await this.change(replaceInFilesTool, signal, {
-      targets,
+    const change = await this.change(replaceInFilesTool, job, {
+      targets: replacement.candidates.map((candidate) => candidate.path),
       dryRun: args.dry_run,
       build: async (plan) => (files = await replacement.plan(plan)),
     });
-    return { ...change, notes: [...replacement.skipped.notes(), ...change.notes], files };
+    return { ...change, notes: [...leftOut, ...replacement.skipped.notes(), ...change.notes], files };
   }
 
-  async applyChanges(changes: readonly BatchChange[], { signal, ...options }: Preview = {}): Promise<Change> {
-    const args = parseArguments(applyChangesTool, { ...options, changes });
-    return this.change(applyChangesTool, signal, {
+  async applyChanges(changes: readonly BatchChange[], options?: Preview): Promise<Change> {
+    const { args, job } = callOf(applyChangesTool, { changes }, options);
+    return this.change(applyChangesTool, job, {
       targets: targetsOf(args.changes),
       dryRun: args.dry_run,
       build: (plan) => planBatch(plan, args.changes),
     });
   }
 
-  async createDirectory(
-    path: string,
-    { signal, ...options }: CallOptions & { recursive?: boolean } = {},
-  ): Promise<Change> {
-    const args = parseArguments(createDirectoryTool, { ...options, path });
-    return this.change(createDirectoryTool, signal, { targets: [path], build: (plan) => planMkdir(plan, path, args) });
+  async createDirectory(path: string, options?: CallOptions & { recursive?: boolean }): Promise<Change> {
+    const { args, job } = callOf(createDirectoryTool, { path }, options);
+    return this.change(createDirectoryTool, job, { targets: [path], build: (plan) => planMkdir(plan, path, args) });
   }
 
-  async removeDirectory(path: string, { signal, ...options }: RemoveOptions & CallOptions = {}): Promise<Change> {
-    const args = parseArguments(removeDirectoryTool, { ...options, path });
-    return this.change(removeDirectoryTool, signal, {
+  async removeDirectory(path: string, options?: RemoveOptions & CallOptions): Promise<Change> {
+    const { args, job } = callOf(removeDirectoryTool, { path }, options);
+    return this.change(removeDirectoryTool, job, {
       targets: [path],
       build: (plan) => planRemove(plan, path, args, 'directory'),
     });
   }
 
-  async deleteFile(path: string, { signal, ...options }: CallOptions & { permanent?: boolean } = {}): Promise<Change> {
-    const args = parseArguments(deleteFileTool, { ...options, path });
-    return this.change(deleteFileTool, signal, {
-      targets: [path],
-      build: (plan) => planRemove(plan, path, args, 'file'),
-    });
+  async deleteFile(path: string, options?: CallOptions & { permanent?: boolean }): Promise<Change> {
+    const { args, job } = callOf(deleteFileTool, { path }, options);
+    return this.change(deleteFileTool, job, { targets: [path], build: (plan) => planRemove(plan, path, args, 'file') });
   }
 
-  async moveFile(
-    from: string,
-    to: string,
-    { signal, ...options }: TransferOptions & CallOptions = {},
-  ): Promise<Change> {
-    const args = parseArguments(moveFileTool, { ...options, from, to });
-    return this.change(moveFileTool, signal, { targets: [from, to], build: (plan) => planMove(plan, from, to, args) });
+  async moveFile(from: string, to: string, options?: TransferOptions & CallOptions): Promise<Change> {
+    const { args, job } = callOf(moveFileTool, { from, to }, options);
+    return this.change(moveFileTool, job, { targets: [from, to], build: (plan) => planMove(plan, from, to, args) });
   }
 
-  async copyFile(
-    from: string,
-    to: string,
-    { signal, ...options }: TransferOptions & CallOptions = {},
-  ): Promise<Change> {
-    const args = parseArguments(copyFileTool, { ...options, from, to });
-    return this.change(copyFileTool, signal, { targets: [from, to], build: (plan) => planCopy(plan, from, to, args) });
+  async copyFile(from: string, to: string, options?: TransferOptions & CallOptions): Promise<Change> {
+    const { args, job } = callOf(copyFileTool, { from, to }, options);
+    return this.change(copyFileTool, job, { targets: [from, to], build: (plan) => planCopy(plan, from, to, args) });
   }
 
   /** By default this writer's latest change; further calls go further back. */
-  async undoChange(id?: string, { signal }: CallOptions = {}): Promise<Change> {
-    return toChange(await this.own.undo(await this.workspace(), id, new Job({ signal })));
+  async undoChange(id?: string, options?: CallOptions): Promise<Change> {
+    const { args, job } = callOf(undoChangeTool, { id }, options);
+    return toChange(await this.own.undo(await this.workspace(), args.id, job));
   }
 
   /** Newest first. */
@@ -167,15 +145,9 @@ export class FileWriter {
     return readyWorkspace(this.engine);
   }
 
-  private async change(
-    tool: Tool,
-    signal: AbortSignal | undefined,
-    request: Omit<ChangeRequest<unknown>, 'tool'>,
-  ): Promise<Change> {
+  private async change(tool: Tool, job: Job, request: Omit<ChangeRequest<unknown>, 'tool'>): Promise<Change> {
     const workspace = await this.workspace();
-    const outcome = await this.own.track(
-      commit(this.engine.store, workspace, { ...request, tool: tool.name }, new Job({ signal })),
-    );
+    const outcome = await this.own.track(commit(this.engine.store, workspace, { ...request, tool: tool.name }, job));
     return request.dryRun || tool === editFileTool
       ? { ...toChange(outcome), diff: await diffOf(workspace, outcome.steps) }
       : toChange(outcome);
@@ -183,7 +155,7 @@ export class FileWriter {
 }
 
 function toChange({ id, steps, notes }: Outcome<unknown>): Change {
-  return { id, paths: [...new Set(steps.flatMap(pathsOf))], notes };
+  return { id, paths: [...new Set(steps.flatMap(pathsOf))], notes: notes.map(oneLine) };
 }
 
 async function diffOf(workspace: Workspace, steps: readonly Step[]): Promise<string> {

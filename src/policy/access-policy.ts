@@ -5,9 +5,19 @@ import { fold } from '../text/names.js';
 import { denied, type Rule } from './denial.js';
 import { appliesAnywhere, PathSet } from './path-set.js';
 import { PathRules } from './paths.js';
-import { isSecret, isStagingFile, runsCode, startsLikePrivateKey, systemDirectoryOf } from './protected.js';
+import { isPrivateKey, mayBePrivateKey } from './private-keys.js';
+import { isInHistory, isNamedLikeKey, isSecret, isStagingFile, runsCode, systemDirectoryOf } from './protected.js';
 
 export type Intent = 'read' | 'write';
+
+/**
+ * `accompany` is what happens to an entry when its folder is deleted with a way back, or is brought back. The
+ * operator's rules hold as for writing, but a protected name does not stand in the way.
+ */
+export type Action = Intent | 'accompany';
+
+/** How closely a file's content is looked at for a private key. */
+export type Scrutiny = 'none' | 'usual' | 'strict';
 
 /** The keys of `access_policy` in `filejack.json`. Relative paths are relative to the working directory. */
 export interface AccessPolicyOptions {
@@ -77,7 +87,7 @@ export class AccessPolicy {
   }
 
   /** The rule, if any, that refuses `path`, which is `root` or spelled as lying below it. Extensions come separately. */
-  pathRule(path: string, root: string, intent: Intent, isFile = false): Rule | undefined {
+  pathRule(path: string, root: string, action: Action, isFile = false): Rule | undefined {
     const key = this.paths.key(path);
     if (this.reserved.covers(key) || isStagingFile(key)) return 'reserved';
     if (this.denied.covers(key)) return 'denied_paths';
@@ -89,15 +99,15 @@ export class AccessPolicy {
     ) {
       return 'allow_hidden_files';
     }
-    if (intent === 'write' && this.options.read_only) return 'read_only';
-    if (intent === 'write' && this.readOnly.covers(key)) return 'read_only_paths';
-    const protection = this.protection(key, root, intent, isFile);
+    if (action !== 'read' && this.options.read_only) return 'read_only';
+    if (action !== 'read' && this.readOnly.covers(key)) return 'read_only_paths';
+    const protection = this.protection(key, root, action, isFile);
     return protection && !this.unprotected.covers(this.grantKey(path)) ? protection : undefined;
   }
 
   /** The rule, if any, that refuses `path` when it is not a folder. */
-  fileRule(path: string, root: string, intent: Intent): Rule | undefined {
-    const rule = this.pathRule(path, root, intent, true);
+  fileRule(path: string, root: string, action: Action): Rule | undefined {
+    const rule = this.pathRule(path, root, action, true);
     if (rule || this.deniedEndings.length + this.allowedEndings.length === 0) return rule;
     const key = this.paths.key(path);
     if (this.deniedEndings.some((ending) => key.endsWith(ending))) return 'denied_extensions';
@@ -118,13 +128,27 @@ export class AccessPolicy {
   /** Refuses a file whose path is allowed but whose size or content is not. */
   checkContent(path: string, bytes: Bytes, shown: string): void {
     this.checkSize(bytes.size, shown);
-    if (startsLikePrivateKey(bytes) && !this.unprotected.covers(this.grantKey(path))) throw denied('secret', shown);
+    if (this.isSecretContent(path, bytes)) throw denied('private_key', shown);
   }
 
-  private protection(key: string, root: string, intent: Intent, isFile: boolean): Rule | undefined {
-    if (isSecret(key, isFile)) return 'secret';
+  scrutinyOf(path: string): Scrutiny {
+    if (this.unprotected.covers(this.grantKey(path))) return 'none';
+    return isNamedLikeKey(this.paths.key(path)) ? 'strict' : 'usual';
+  }
+
+  /** Whether these bytes would be a protected secret at `path`. */
+  isSecretContent(path: string, bytes: Bytes): boolean {
+    const scrutiny = this.scrutinyOf(path);
+    return scrutiny !== 'none' && (isPrivateKey(bytes) || (scrutiny === 'strict' && mayBePrivateKey(bytes)));
+  }
+
+  private protection(key: string, root: string, action: Action, isFile: boolean): Rule | undefined {
+    if (action !== 'accompany' && isSecret(key, isFile)) return 'secret';
     if (this.homes.some((dotted) => key.startsWith(dotted) && !this.paths.key(root).startsWith(dotted))) return 'home';
-    return intent === 'write' && (runsCode(key) || this.configFiles.covers(key)) ? 'runs_code' : undefined;
+    if (action === 'read') return undefined;
+    // A file named .git only points to a history that lies elsewhere.
+    if (action === 'accompany' && !isFile && isInHistory(key)) return 'history';
+    return (action === 'write' && runsCode(key)) || this.configFiles.covers(key) ? 'runs_code' : undefined;
   }
 
   private grantKey(path: string): string {

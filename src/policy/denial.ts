@@ -16,6 +16,8 @@ const DENIALS = {
   read_only_paths: ['is read-only (read_only_paths or --read-only-root)', askToChange('that setting')],
   system: ['is in a system directory', 'Ask the user to name the folder that is needed with --root.'],
   secret: ['is a protected secret', UNPROTECT],
+  private_key: ['holds a private key, so it is a protected secret', UNPROTECT],
+  history: ["is a repository's history", UNPROTECT],
   home: ['is a protected dot-named entry in the home directory', 'Ask the user to name it with --root.'],
   runs_code: ['can run code or grant access, so it is not writable', UNPROTECT],
   reserved: ["belongs to FileJack's own state", 'Use another path; list_changes and undo_change reach the undo store.'],
@@ -25,9 +27,22 @@ const DENIALS = {
 /** The name of the rule that refuses a path. */
 export type Rule = keyof typeof DENIALS;
 
-export function denied(rule: Rule, path: string): FileJackError {
-  const [reason, resolution] = DENIALS[rule];
-  return new FileJackError('PERMISSION_DENIED', `Access denied: Path "${path}" ${reason}.`, resolution);
+export class Denial extends FileJackError {
+  constructor(
+    readonly rule: Rule,
+    path: string,
+  ) {
+    super('PERMISSION_DENIED', `Access denied: Path "${path}" ${reasonOf(rule)}.`, DENIALS[rule][1]);
+  }
+}
+
+export function denied(rule: Rule, path: string): Denial {
+  return new Denial(rule, path);
+}
+
+/** Completes a sentence that starts with a path. */
+export function reasonOf(rule: Rule): string {
+  return DENIALS[rule][0];
 }
 
 export function nothingWritable(rule: Rule, tool: string): FileJackError {

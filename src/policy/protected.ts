@@ -1,7 +1,5 @@
 // Everything here matches folded paths with forward slashes.
 
-import type { Bytes } from '../text/encoding.js';
-
 const SYSTEM =
   /^(?:\/system\/volumes\/data)?(?:\/private)?\/(etc|usr|bin|sbin|lib[^/]*|var|sys|proc|boot|dev|root)(?=\/|$)|^[a-z]:\/(windows|program files(?: \(x86\))?)(?=\/|$)/;
 
@@ -9,25 +7,42 @@ const PROGRAMS = /^(?:\/usr(?:\/local)?)?\/(?:s?bin|lib[^/]*)(?:\/|$)|^[a-z]:\/(
 
 const component = (...patterns: string[]): RegExp => new RegExp(`/(?:${patterns.join('|')})(?:/|$)`);
 
+/** Ends a name that does not say it is a mere pattern to copy, as `.env.example` does. */
+const NO_SAMPLE = '(?![^/]*(?:example|sample|template)(?:/|$))[^/]*';
+const BACKUP = String.raw`(?:~|\.(?:bak|backup|old|orig|save|sw[op])|[ -]+copy(?: \d+)?)?`;
+
 const SECRET = component(
-  String.raw`\.env(?:~|\.(?!(?:[^/]*\.)?(?:example|sample|template)(?:/|$))[^/]*)?`,
+  // Editors put "." or "#" before the name of their own copy.
+  String.raw`[.#]?\.(?:env|envs|envrc|flaskenv|dev\.vars)(?![a-z])${NO_SAMPLE}`,
   String.raw`\.(?:ssh|gnupg|aws|azure|kube|oci|password-store)`,
   String.raw`\.(?:netrc|npmrc|pypirc|pgpass|my\.cnf|git-credentials|s3cfg|boto|dockercfg|vault-token|terraformrc)`,
   String.raw`\.docker/config\.json|\.config/(?:gcloud|gh|rclone)|\.(?:cargo|gem|terraform\.d)/credentials[^/]*`,
   String.raw`\.m2/settings(?:-security)?\.xml|\.gradle/gradle\.properties|\.composer/auth\.json`,
-  String.raw`_netrc|application_default_credentials\.json`,
-  String.raw`\.git/(?:(?:modules|worktrees)/.+/)?config(?:\.worktree)?`,
-  String.raw`id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][^/.]*)?(?:\.(?:bak|old|orig))?`,
+  String.raw`_netrc|application_default_credentials\.json|\.htpasswd|\.streamlit/secrets\.toml`,
+  // A repository's settings can hold a password in a remote's address.
+  String.raw`\.git/(?:(?:modules|worktrees)/.+/)?config(?:\.worktree)?|\.hg/hgrc|\.jj/repo/(?:config\.toml|store/git/config)`,
+  `id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][^/.]*)?${BACKUP}`,
 );
 
-const KEY_FILE = /\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore)(?:~|\.(?:bak|old|orig))?$/;
-const KEY_HEADER = /^\s*(?:-----BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File-)/;
+const SECRET_FILE = new RegExp(
+  String.raw`(?:\.(?:p8|p12|pfx|ppk|jks|keystore)|(?<!example|sample|template)\.env(?:\.local)?)${BACKUP}$`,
+);
+const KEY_NAME = new RegExp(String.raw`\.(?:pem|key)${BACKUP}$`);
+
+const HISTORY_FOLDERS = ['.git', '.hg', '.svn', '.jj', '.sl', '.bzr', '_darcs', '.pijul'];
+const HISTORY = component(...HISTORY_FOLDERS.map((name) => name.replace('.', '\\.')));
 
 const RUNS_CODE = component(
-  String.raw`\.git|\.gitconfig|filejack\.json|\.mcp\.json|claude_desktop_config\.json|\.claude\.json`,
-  // Claude Code keeps whole checkouts in .claude/worktrees.
-  String.raw`\.(?:vscode|cursor|codex|gemini)|\.claude(?!/worktrees/[^/])`,
-  String.raw`\.(?:profile|envrc|bashrc|bash_(?:profile|login|logout|aliases)|zshrc|zshenv|zprofile|zlogin|zlogout)`,
+  // Hooks of version control.
+  String.raw`\.(?:gitconfig|hgrc|husky|githooks|pre-commit-config\.ya?ml)|\.?lefthook(?:-local)?\.ya?ml`,
+  // Settings of assistants. Claude Code keeps whole checkouts in .claude/worktrees.
+  String.raw`filejack\.json|\.mcp\.json|claude_desktop_config\.json|\.claude\.json|\.claude(?!/worktrees/[^/])`,
+  String.raw`\.(?:cursor|codex|gemini|opencode|windsurf|continue|roo|kiro|amazonq|aider\.conf\.yml)`,
+  String.raw`opencode\.jsonc?|\.github/hooks`,
+  // Settings of editors, which can name tasks that run when a folder is opened.
+  String.raw`\.(?:vscode|zed|idea|devcontainer(?:\.json)?|exrc|vimrc|nvim\.lua|dir-locals\.el)|[^/]*\.code-workspace`,
+  // Start-up files of shells.
+  String.raw`\.(?:profile|direnv|bashrc|bash_(?:profile|login|logout|aliases)|zshrc|zshenv|zprofile|zlogin|zlogout)`,
   String.raw`\.(?:kshrc|cshrc|tcshrc|login|xprofile)|config\.fish|microsoft\.powershell_profile\.ps1`,
 );
 
@@ -46,16 +61,25 @@ export function holdsPrograms(key: string): boolean {
 }
 
 export function isSecret(key: string, isFile: boolean): boolean {
-  return SECRET.test(key) || (isFile && KEY_FILE.test(key));
+  return SECRET.test(key) || (isFile && SECRET_FILE.test(key));
 }
 
-/** A key can have any name, so the first bytes of a file count too. */
-export function startsLikePrivateKey(bytes: Bytes): boolean {
-  return KEY_HEADER.test(bytes.read(0, 64).toString('latin1'));
+/** Such a name is common for private keys, but also for certificates and presentations, so the content decides. */
+export function isNamedLikeKey(key: string): boolean {
+  return KEY_NAME.test(key);
+}
+
+/** Whether a folder of this name holds a repository's history. */
+export function isHistoryName(name: string): boolean {
+  return HISTORY_FOLDERS.includes(name);
+}
+
+export function isInHistory(key: string): boolean {
+  return HISTORY.test(key);
 }
 
 export function runsCode(key: string): boolean {
-  return RUNS_CODE.test(key);
+  return HISTORY.test(key) || RUNS_CODE.test(key);
 }
 
 export function isStagingFile(key: string): boolean {

@@ -48,13 +48,19 @@ export async function lineCount(text: TextFile, job: Job): Promise<number> {
     : lineAtOffset(text, await startOfLastLines(text, 1, text.bytes.size, job), job);
 }
 
-/** Where the last `lines` lines before `end` start. It reads backwards, and no further than that. */
-export async function startOfLastLines(text: TextFile, lines: number, end: number, job: Job): Promise<number> {
+/** Where the last `lines` lines before `end` start. It reads backwards, and no further than that or `floor`. */
+export async function startOfLastLines(
+  text: TextFile,
+  lines: number,
+  end: number,
+  job: Job,
+  floor = text.start,
+): Promise<number> {
   const unit = text.newline.length;
   let wanted = lines;
   // The last unit cannot start a line: if it is a line end, it closes the last one.
-  for (let to = end - (end % unit) - unit; wanted > 0 && to > text.start; to -= TAIL_STRIDE) {
-    const from = Math.max(text.start, to - TAIL_STRIDE);
+  for (let to = end - (end % unit) - unit; wanted > 0 && to > floor; to -= TAIL_STRIDE) {
+    const from = Math.max(floor, to - TAIL_STRIDE);
     const bytes = text.bytes.read(from, to - from);
     for (
       let at = lastIndexOfUnit(bytes, text.newline, bytes.length);
@@ -65,5 +71,15 @@ export async function startOfLastLines(text: TextFile, lines: number, end: numbe
     }
     if (job.due) await job.pause();
   }
-  return lines === 0 ? end : text.start;
+  return lines === 0 ? end : floor;
+}
+
+/** It looks back from the furthest point that each line could reach, so ordinary text costs a few small reads. */
+export async function hasLineLongerThan(text: TextFile, limit: number, job: Job): Promise<boolean> {
+  for (let start = text.start; text.bytes.size - start > limit; ) {
+    const next = await startOfLastLines(text, 1, start + limit, job, start);
+    if (next === start) return true;
+    start = next;
+  }
+  return false;
 }

@@ -6,7 +6,8 @@ import type { CacheSlot } from '../fence/stamp-cache.js';
 import type { Workspace } from '../fence/workspace.js';
 import type { Job } from '../job.js';
 import { type Bytes, detectEncoding, inMemory, PLAIN } from '../text/encoding.js';
-import { formatSize } from '../text/format.js';
+import { count, formatSize } from '../text/format.js';
+import { bytesAfter, paddingOf } from './padding.js';
 import { type TextFacts, TextFile } from './text-file.js';
 
 export interface TextOptions {
@@ -43,7 +44,7 @@ export async function textOf(
     encoding === undefined && (kind || file.size > WORTH_CACHING_BYTES) ? workspace.cache(FACTS) : undefined;
   let facts = cache?.get(file.path, file.entry);
   if (!facts) {
-    facts = kind ? await extract(kind, file, shown, job) : await examine(file, encoding);
+    facts = kind ? await extract(kind, file, shown, job) : await examine(file, encoding, job);
     if (facts) cache?.set(file.path, file.entry, facts);
   }
   return facts && new TextFile(file, shown, facts.extracted ? inMemory(facts.extracted) : file, facts);
@@ -75,11 +76,13 @@ export function readWhole(file: OpenFile, shown: string): Buffer {
   throw new FileJackError('TOO_LARGE', message, 'Ask the user for a smaller part of it.');
 }
 
-async function examine(file: OpenFile, label: string | undefined): Promise<TextFacts | undefined> {
-  const encoding = await detectEncoding(file, label);
+async function examine(file: OpenFile, label: string | undefined, job: Job): Promise<TextFacts | undefined> {
+  const padding = label === undefined ? await paddingOf(file, job) : 0;
+  const encoding = await detectEncoding(padding > 0 ? bytesAfter(file, padding) : file, label);
   const namedAs = label === undefined && documentKind(file.path);
   const notes = namedAs ? [`despite its name, this is plain text and not ${namedAs}`] : [];
-  return encoding && { encoding, lineCounts: [0], notes };
+  if (padding > 0) notes.push(`the ${count(padding, 'NUL byte')} before the text are not shown`);
+  return encoding && { encoding, padding, lineCounts: [0], notes };
 }
 
 async function extract(kind: DocumentKind, file: OpenFile, shown: string, job: Job): Promise<TextFacts> {

@@ -16,6 +16,8 @@ export interface TextFacts {
   readonly encoding: Encoding;
   /** Line ends before each stride of the text, as far as anyone has counted. */
   readonly lineCounts: number[];
+  /** The length of a run of NULs before the text. */
+  readonly padding?: number;
   /** A document's extracted text. */
   readonly extracted?: Buffer;
   readonly notes?: readonly string[];
@@ -38,7 +40,7 @@ export class TextFile {
   ) {
     this.encoding = facts.encoding;
     this.newline = facts.encoding.codec.encode(facts.encoding.lineEnd);
-    this.start = facts.encoding.bom.length;
+    this.start = (facts.padding ?? 0) + facts.encoding.bom.length;
   }
 
   /** Whether the stored bytes are already UTF-8 with line feeds. */
@@ -47,7 +49,7 @@ export class TextFile {
   }
 
   get notes(): string[] {
-    const isDefault = this.encoding.codec === UTF8 && this.start === 0;
+    const isDefault = this.encoding.codec === UTF8 && this.encoding.bom.length === 0;
     return [...(isDefault ? [] : [`encoding: ${describeEncoding(this.encoding)}`]), ...(this.facts.notes ?? [])];
   }
 

@@ -1,4 +1,5 @@
 import { FileJackError, invalid } from '../errors.js';
+import { badPattern } from '../fence/ripgrep.js';
 import { isAscii } from '../text/names.js';
 import { TOKEN } from '../text/regex-tokens.js';
 
@@ -50,6 +51,29 @@ function withEitherEnding(source: string): string {
   });
 }
 
+/** An escape or a class that can only have been written to match a line ending, or the flag that lets a dot do so. */
+const NAMES_LINE_END = [
+  /^\\[rnAz]$/,
+  /^\[(?!\^)(?:\\.|[^\\])*?(?:\\[rn]|[\r\n])/s,
+  /^\[(?:\\s\\S|\\S\\s|\\w\\W|\\W\\w|\\d\\D|\\D\\d)\]$/,
+  /^\(\?[a-zA-Z]*s/,
+];
+
+function namesLineEnd(source: string): boolean {
+  return Array.from(
+    source.matchAll(new RegExp(String.raw`([\r\n]|\\(?:x|u00)0[ad]|\\[xu]\{0*[ad]\})|${TOKEN.source}`, 'gis')),
+  ).some(([token, lineEnd]) => lineEnd !== undefined || NAMES_LINE_END.some((form) => form.test(token)));
+}
+
+/** The pattern is put inside a group of ours, where "a)(b" would pass for a valid one. */
+function expectBalanced(source: string): void {
+  let depth = 0;
+  for (const [token] of source.matchAll(new RegExp(`${TOKEN.source}|[()]`, 'gs'))) {
+    depth += Number(token.startsWith('(')) - Number(/^(?:\(.*)?\)$/s.test(token));
+    if (depth < 0) throw badPattern('unopened group');
+  }
+}
+
 /** A pattern, as ripgrep's arguments. The pattern is always the value of a flag, so it cannot pass for one. */
 export class Query {
   /** Whether a match can hold a line ending. */
@@ -79,8 +103,8 @@ export class Query {
     );
     const source = options.anyForm ? inAnyForm(escaped) : escaped;
     this.expression = options.multiline ? withEitherEnding(source) : source;
-    const namesLineEnd = /[\r\n]/.test(source) || (!options.literal && /\(\?[a-z]*s|\\[rn]/.test(source));
-    this.spansLines = options.multiline === true && namesLineEnd;
+    expectBalanced(source);
+    this.spansLines = options.multiline === true && namesLineEnd(source);
     this.flags = [...(options.ignore_case ? ['--ignore-case'] : []), ...(this.spansLines ? ACROSS_LINES : [])];
   }
 

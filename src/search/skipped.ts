@@ -1,13 +1,27 @@
 import { FileJackError } from '../errors.js';
+import type { Folder } from '../fence/folder.js';
 import { OsError } from '../fence/os-error.js';
-import { count, showName, someOf } from '../text/format.js';
+import { Denial } from '../policy/denial.js';
+import { count, oneLine, showName, someOf } from '../text/format.js';
 
 const KEPT_EXAMPLES = 3;
+const KEPT_IGNORED = 2000;
+
+class Ignored {
+  total = 0;
+  readonly entries: [folder: Folder, index: number][] = [];
+
+  add(folder: Folder, index: number): void {
+    if (this.total++ < KEPT_IGNORED) this.entries.push([folder, index]);
+  }
+}
 
 /** What a walk left out, and why. Entries that policy denies are never counted: they do not exist to the caller. */
 export class Skipped {
-  /** Whether ignore rules hid anything. */
-  ignored = false;
+  /** The first of the folders and files that ignore rules hid, and how many there were. */
+  readonly ignored = { folders: new Ignored(), files: new Ignored() };
+  /** The globs in `exclude` that have matched nothing so far. */
+  readonly idleExcludes = new Set<string>();
   /** The walk's glob, for as long as nothing has matched it. */
   unmatchedGlob: string | undefined;
   private readonly reasons = new Map<string, { total: number; examples: string[] }>();
@@ -19,20 +33,28 @@ export class Skipped {
     return this.reasons.size > 0;
   }
 
-  add(reason: string, example: string): void {
+  get anyIgnored(): boolean {
+    return this.ignored.folders.total + this.ignored.files.total > 0;
+  }
+
+  add(reason: string, name: string): void {
+    this.record(reason, showName(name));
+  }
+
+  private record(reason: string, example: string): void {
     const entry = this.reasons.get(reason) ?? { total: 0, examples: [] };
-    if (entry.total++ < KEPT_EXAMPLES) entry.examples.push(showName(example));
+    if (entry.total++ < KEPT_EXAMPLES) entry.examples.push(example);
     this.reasons.set(reason, entry);
   }
 
   /** One unreadable entry does not sink a search. One that has just vanished is no loss. */
   failed(shown: string, error: unknown): void {
     if (!(error instanceof FileJackError) || error.code === 'CANCELLED') throw error;
-    if (error.code === 'NOT_FOUND') return;
+    if (error.code === 'NOT_FOUND' || error instanceof Denial) return;
     if (this.strict)
       throw new FileJackError(error.code, error.message, `Leave "${shown}" out with exclude. ${error.resolution}`);
     if (error instanceof OsError) this.add(error.reason.toLowerCase(), shown);
-    else this.add('could not be read', error.message);
+    else this.record('could not be read', oneLine(error.message));
   }
 
   notes(): string[] {

@@ -1,12 +1,15 @@
 import { isUnreadFormat } from '../documents/kinds.js';
+import { FileJackError } from '../errors.js';
 import type { OpenFile } from '../fence/open-file.js';
 import type { Place } from '../fence/place.js';
-import { type RipgrepInput, ripgrepName } from '../fence/ripgrep.js';
+import { MAX_FILES_PER_RUN, type RipgrepInput, ripgrepName } from '../fence/ripgrep.js';
 import type { Job } from '../job.js';
+import { hasLineLongerThan } from '../read/line-offsets.js';
 import { notText, type TextOptions, textOf } from '../read/open-text.js';
 import type { TextFile } from '../read/text-file.js';
+import { formatSize } from '../text/format.js';
 import { countUnits } from '../text/lines.js';
-import type { Candidate } from './candidates.js';
+import type { Candidate } from './prefilter.js';
 import type { Skipped } from './skipped.js';
 
 export interface Subject {
@@ -19,12 +22,15 @@ export interface GroupOptions extends TextOptions {
   alone?: string | undefined;
   /** Ripgrep drops an empty match at the end of a last line that has no line feed. This gives that line one. */
   terminates?: boolean | undefined;
+  /** A larger text counts as a failure to read it. */
+  maxBytes?: number | undefined;
 }
 
-const MAX_GROUP_FILES = process.platform === 'win32' ? 24 : 400;
 const STREAM_BLOCK_BYTES = 64 << 10;
 /** A larger file is streamed, so that a search of it can stop at its deadline and go on later. */
 const MAX_DIRECT_BYTES = 1 << 30;
+/** Ripgrep holds a whole line in memory, in a buffer that triples as it grows. */
+const MAX_LINE_BYTES = 96 << 20;
 
 /** Open files for one run of ripgrep: several that it can read as they are, or one that is decoded for it. */
 export class TextGroup {
@@ -81,7 +87,7 @@ function lacksLastLineEnd({ bytes, newline, start }: TextFile): boolean {
 }
 
 function isDirect(text: TextFile): boolean {
-  return text.isPlain && text.facts.extracted === undefined && text.bytes.size <= MAX_DIRECT_BYTES;
+  return text.isPlain && !text.facts.extracted && !text.facts.padding && text.bytes.size <= MAX_DIRECT_BYTES;
 }
 
 /** Opens candidates through the fence, a group at a time, and closes each group when the next is asked for. */
@@ -113,7 +119,7 @@ export async function* openGroups(
       if (isAlone) yield* flush();
       group.addsLineFeed = addsLineFeed;
       group.subjects.push({ candidate, text });
-      if (isAlone || group.subjects.length === MAX_GROUP_FILES) yield* flush();
+      if (isAlone || group.subjects.length === MAX_FILES_PER_RUN) yield* flush();
     }
     yield* flush();
   } finally {
@@ -125,7 +131,7 @@ export async function* openGroups(
 async function openCandidate(
   place: Place,
   candidate: Candidate,
-  options: TextOptions,
+  options: GroupOptions,
   skipped: Skipped,
   job: Job,
 ): Promise<TextFile | undefined> {
@@ -135,6 +141,14 @@ async function openCandidate(
   try {
     file = candidate.open();
     const text = await textOf(place.workspace, file, shown, options, job);
+    if (text && (await hasLineLongerThan(text, MAX_LINE_BYTES, job))) {
+      const message = `"${shown}" has a line of more than ${formatSize(MAX_LINE_BYTES)}, which is too long to search.`;
+      throw new FileJackError('TOO_LARGE', message, 'read_file gives it a page at a time.');
+    }
+    if (text && text.bytes.size > (options.maxBytes ?? text.bytes.size)) {
+      const message = `"${shown}" is ${formatSize(text.bytes.size)}, which is too large to search across lines.`;
+      throw new FileJackError('TOO_LARGE', message, 'Or find text within one line.');
+    }
     if (text) return text;
     if (wasNamed) throw notText(place.shown);
     const other = isUnreadFormat(shown) ? 'a document format that is not read' : 'binary';

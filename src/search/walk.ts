@@ -2,10 +2,10 @@ import { basename } from 'node:path';
 import { Folder, Verdict } from '../fence/folder.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
-import type { EntryMatcher } from '../text/glob.js';
+import { isHistoryName } from '../policy/protected.js';
 import { compareWalkOrder } from '../text/names.js';
 import { Skipped } from './skipped.js';
-import { walkGlob } from './walk-glob.js';
+import { excludeGlob, type FolderMatcher, walkGlob } from './walk-glob.js';
 
 export interface WalkOptions {
   /** Folders before this one, in walk order, are passed over. */
@@ -13,22 +13,21 @@ export interface WalkOptions {
   /** How many levels to go below the start. */
   depth?: number | undefined;
   exclude?: readonly string[] | undefined;
+  /** Leaves out `.git` and its kin even where ignore rules do not count. */
+  skipsHistory?: boolean | undefined;
 }
 
 /** A depth-first walk in name order that follows no links. A folder comes before the folders inside it. */
 export class Walk {
-  private readonly excludes: EntryMatcher[];
+  private readonly excludes: [glob: string, FolderMatcher][];
 
   constructor(
     private readonly start: Folder,
     private readonly options: WalkOptions,
     readonly skipped: Skipped,
   ) {
-    // "build/**" excludes the folder itself, as people mean it.
-    const globs = (options.exclude ?? []).flatMap((glob) =>
-      /.\/\*\*$/.test(glob) ? [glob, `./${glob.slice(0, -2)}`] : glob,
-    );
-    this.excludes = globs.map((glob) => walkGlob(start, glob));
+    this.excludes = (options.exclude ?? []).map((glob) => [glob, excludeGlob(start, glob)]);
+    for (const [glob] of this.excludes) skipped.idleExcludes.add(glob);
   }
 
   *folders(): Generator<Folder> {
@@ -56,11 +55,12 @@ export class Walk {
   /** Whether an entry passes policy, ignore rules and `exclude`. */
   admits(folder: Folder, index: number): boolean {
     const verdict = folder.verdict(index);
-    if (verdict === Verdict.ignored && folder.nameAt(index) !== '.git') this.skipped.ignored = true;
-    return (
-      verdict === Verdict.shown &&
-      !this.excludes.some((matches) => matches(folder.relative, folder.nameAt(index), folder.kinds[index] === 'dir'))
-    );
+    if (verdict === Verdict.denied) return false;
+    const isHistory = (verdict === Verdict.ignored || this.options.skipsHistory) && isHistoryName(folder.nameAt(index));
+    if (isHistory || this.isExcluded(folder, index)) return false;
+    if (verdict === Verdict.ignored)
+      this.skipped.ignored[folder.kinds[index] === 'dir' ? 'folders' : 'files'].add(folder, index);
+    return verdict === Verdict.shown;
   }
 
   /** Like `admits`, for entries that must also match a glob. Those that miss only by letter case are noted. */
@@ -68,10 +68,8 @@ export class Walk {
     const [exactly, inAnyCase] = [walkGlob(this.start, glob), walkGlob(this.start, glob, true)];
     this.skipped.unmatchedGlob = glob;
     return (folder, index) => {
-      const name = folder.nameAt(index);
-      const isDirectory = folder.kinds[index] === 'dir';
-      if (!inAnyCase(folder.relative, name, isDirectory) || !this.admits(folder, index)) return false;
-      if (exactly(folder.relative, name, isDirectory)) {
+      if (!inAnyCase(folder, index) || !this.admits(folder, index)) return false;
+      if (exactly(folder, index)) {
         this.skipped.unmatchedGlob = undefined;
         return true;
       }
@@ -87,6 +85,16 @@ export class Walk {
       this.skipped.failed(parent.workspace.display(parent.pathAt(index)), error);
       return undefined;
     }
+  }
+
+  private isExcluded(folder: Folder, index: number): boolean {
+    let isExcluded = false;
+    for (const [glob, matches] of this.excludes) {
+      if (!matches(folder, index)) continue;
+      this.skipped.idleExcludes.delete(glob);
+      isExcluded = true;
+    }
+    return isExcluded;
   }
 }
 

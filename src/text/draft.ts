@@ -10,6 +10,7 @@ import { adoptEndings, endingFinder } from './endings.js';
 export class Draft {
   private units: string;
   private flattened: string | undefined;
+  private bom: Buffer;
   private readonly oddByte: Buffer;
 
   constructor(
@@ -26,6 +27,7 @@ export class Draft {
     }
     const end = bytes.length - (bytes.length % codec.unit);
     this.units = this.toUnits(bytes.subarray(bom.length, end));
+    this.bom = bom;
     this.oddByte = bytes.subarray(end);
   }
 
@@ -37,6 +39,19 @@ export class Draft {
 
   get length(): number {
     return this.units.length * this.encoding.codec.unit;
+  }
+
+  get hasBom(): boolean {
+    return this.bom.length > 0;
+  }
+
+  setBom(isWanted: boolean): void {
+    this.bom = this.encoding.codec.encode(isWanted ? '\ufeff' : '');
+  }
+
+  /** Whether `text` stands at `offset` with the very same line endings. */
+  holdsExactly(offset: number, text: string): boolean {
+    return this.units.startsWith(this.encode(text), this.rawOffsets()(offset));
   }
 
   /** `text` as it would stand in `flat`. */
@@ -75,7 +90,7 @@ export class Draft {
   }
 
   bytes(): Buffer {
-    return Buffer.concat([this.encoding.bom, this.toBytes(this.units), this.oddByte]);
+    return Buffer.concat([this.bom, this.toBytes(this.units), this.oddByte]);
   }
 
   /** Maps ascending offsets in `flat` to offsets in `units`. */

@@ -1,3 +1,5 @@
+import { escapeUnit } from '../log.js';
+
 const UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
 const NEEDS_QUOTES = /[\p{Cc}\p{Cs}\u2028\u2029]|^"/u;
 const MAX_EXAMPLES = 5;
@@ -13,7 +15,12 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
 
 /** Quotes a name that could otherwise pass for more than one line of a reply. */
 export function showName(name: string): string {
-  return NEEDS_QUOTES.test(name) ? JSON.stringify(name) : name;
+  return NEEDS_QUOTES.test(name) ? oneLine(JSON.stringify(name)) : name;
+}
+
+/** Spells out each character that could start another line or drive a terminal. */
+export function oneLine(text: string): string {
+  return text.replace(/[\p{Cc}\u2028\u2029]/gu, (char) => (char === '\n' ? '\\n' : escapeUnit(char)));
 }
 
 /** The first few items, and how many more there are. */

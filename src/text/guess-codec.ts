@@ -26,7 +26,7 @@ export async function guessCodec(bytes: Bytes, head: Buffer): Promise<Codec | un
   }
   const windows = sample(bytes);
   if (windows.every((window) => isUtf8(window))) return UTF8;
-  if (isDamagedUtf8(windows)) return UTF8;
+  if (isDamagedUtf8(windows) || holdsUtf8Words(windows)) return UTF8;
   const evidence = linesBeyondAscii(windows);
   const hasForeignWords = /[\xa1-\xff]{3}/.test(evidence.toString('latin1'));
   const guesses = await askDetector(evidence, hasForeignWords ? [...LATIN_AND_CJK, ...OTHER_ALPHABETS] : LATIN_AND_CJK);
@@ -107,4 +107,13 @@ function isDamagedUtf8(windows: Buffer[]): boolean {
     valid += beyondAscii.replaceAll('\ufffd', '').length;
   }
   return valid > 0 && valid >= 0.66 * all;
+}
+
+/** An accented Latin letter or a typographic mark in UTF-8, with ASCII on both sides. Legacy text seldom has one by chance. */
+const UTF8_IN_A_WORD = /(?<![\x80-\xff])(?:[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\x9e][\x80-\xbf]){1,2}(?![\x80-\xff])/g;
+
+/** Mostly ASCII text, in which UTF-8 letters are not far outnumbered by stray bytes. */
+function holdsUtf8Words(windows: Buffer[]): boolean {
+  const text = linesBeyondAscii(windows).toString('latin1');
+  return 5 * (text.match(UTF8_IN_A_WORD)?.length ?? 0) >= (text.match(/[\x80-\xff]+/g)?.length ?? 1);
 }

@@ -1,7 +1,6 @@
 import ignore, { type Ignore } from 'ignore';
 import { escapeUnit } from '../log.js';
 
-const CASE_BLIND = process.platform !== 'linux';
 /** Longer than any real rule, and short enough to compile. */
 const MAX_RULE_CHARS = 2048;
 /** The time to compile an expression grows much faster than its alternatives. */
@@ -9,12 +8,24 @@ const RULES_PER_FILTER = 200;
 
 /** One `.gitignore` file, on top of those in the folders above it. Paths are `/`-separated and absolute. */
 export class IgnoreRules {
+  private static readonly bottoms = new Map<boolean, IgnoreRules>();
+
   private constructor(
     private readonly base: string,
     private readonly rules: Ignore,
     private readonly mayMatch: (name: string) => boolean,
     readonly outer: IgnoreRules | undefined,
+    private readonly ignoresCase: boolean,
   ) {}
+
+  /** No rules. Those parsed on top of it treat letter case in this way. It is the same object each time. */
+  static none(ignoresCase: boolean): IgnoreRules {
+    const rules =
+      IgnoreRules.bottoms.get(ignoresCase) ??
+      new IgnoreRules('', emptyRules(ignoresCase), () => false, undefined, ignoresCase);
+    IgnoreRules.bottoms.set(ignoresCase, rules);
+    return rules;
+  }
 
   /** `base` is the file's folder, ending in `/`. */
   static parse(base: string, text: string, outer: IgnoreRules | undefined): IgnoreRules {
@@ -22,7 +33,14 @@ export class IgnoreRules {
       .replace(/^\ufeff/, '')
       .split(/\r?\n/)
       .filter((line) => line.length <= MAX_RULE_CHARS);
-    return new IgnoreRules(base, emptyRules().add(lines), nameFilter(lines), outer);
+    const ignoresCase = outer?.ignoresCase ?? process.platform !== 'linux';
+    return new IgnoreRules(
+      base,
+      emptyRules(ignoresCase).add(lines),
+      nameFilter(lines, ignoresCase),
+      outer,
+      ignoresCase,
+    );
   }
 
   /** The nearest file with a verdict decides, as in git. */
@@ -43,19 +61,20 @@ export class IgnoreRules {
     const lifted = `!/${path.replace(/[\\*?[\]]/g, '\\$&')}`;
     return new IgnoreRules(
       this.base,
-      hidden ? emptyRules().add(this.rules).add(lifted) : this.rules,
+      hidden ? emptyRules(this.ignoresCase).add(this.rules).add(lifted) : this.rules,
       this.mayMatch,
       outer,
+      this.ignoresCase,
     );
   }
 }
 
-function emptyRules(): Ignore {
-  return ignore({ ignorecase: CASE_BLIND, allowRelativePaths: true });
+function emptyRules(ignorecase: boolean): Ignore {
+  return ignore({ ignorecase, allowRelativePaths: true });
 }
 
 /** Passes every name that a rule could match, by one literal part of the rule. Most names fail it, and skip the rules. */
-function nameFilter(lines: string[]): (name: string) => boolean {
+function nameFilter(lines: string[], ignoresCase: boolean): (name: string) => boolean {
   const rules = lines.filter((line) => line.trim() !== '' && !line.startsWith('#'));
   const filters: RegExp[] = [];
   while (rules.length > 0) {
@@ -64,7 +83,7 @@ function nameFilter(lines: string[]): (name: string) => boolean {
       clues.flatMap((clue) => (clue.where === where ? clue.text.replace(/\W/g, escapeUnit) : [])).join('|') || '(?!)';
     const passesAll = clues.some(({ text }) => text === '');
     filters.push(
-      new RegExp(passesAll ? '' : `^(?:${any('start')})|(?:${any('end')})$|${any('inside')}`, CASE_BLIND ? 'i' : ''),
+      new RegExp(passesAll ? '' : `^(?:${any('start')})|(?:${any('end')})$|${any('inside')}`, ignoresCase ? 'i' : ''),
     );
   }
   return (name) => filters.some((filter) => filter.test(name));

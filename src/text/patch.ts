@@ -1,115 +1,148 @@
 import { invalid } from '../errors.js';
 import type { Draft } from './draft.js';
 import { ambiguous, notFound } from './edits.js';
+import { lineNumbersAt } from './lines.js';
+import { type Hunk, PATCH_ADVICE } from './patch-format.js';
 
-interface Hunk {
-  /** The first old line, or for a pure insertion the line that it comes before. */
-  line: number | undefined;
-  /** How many old lines the header announced. */
-  announced: number;
-  /** Lines added, less lines removed. */
-  growth: number;
-  old: string;
-  next: string;
-}
+/** Offsets in a draft: where a hunk may start, and where its first change must have begun. */
+type Stretch = [from: number, to: number];
 
-const HOW =
-  'Send a unified diff of one file: "@@ -12,3 +12,4 @@" lines, each followed by lines that start with " ", "-" or "+".';
-/** What models put after the last hunk. */
-const CLOSERS: unknown[] = ['', '```', '*** End Patch', '*** End of File'];
-const MAX_HUNKS = 1000;
 const MAX_MATCHES = 100;
+const BOM = '\ufeff';
 
-/** The file names, without their folders, in the patch's header. */
-export function namesInPatch(patch: string): string[] {
-  const [header = ''] = patch.split(/^@@/m, 1);
-  return Array.from(header.matchAll(/^(?:---|\+\+\+) (?:[^\t\r\n]*[\\/])?([^\t\r\n]+)/gm), ([, name = '']) => name);
-}
-
-/** Models miscount the lines in hunk headers, which diff libraries refuse; here only the hunks' text counts. */
-function parsePatch(patch: string): Hunk[] {
-  const lines = patch.split(/\r?\n/);
-  while (CLOSERS.includes(lines.at(-1))) lines.pop();
-  const hunks: Hunk[] = [];
-  let previous = '';
-  for (const [index, line] of lines.entries()) {
-    const hunk = hunks.at(-1);
-    const mark = line[0] ?? ' ';
-    const looksLikeHeader =
-      line.startsWith('--- ') && lines[index + 1]?.startsWith('+++ ') && lines[index + 2]?.startsWith('@@');
-    if (line.startsWith('@@')) {
-      const [, start, length = '1'] = /^@@ -(\d+)(?:,(\d+))?/.exec(line) ?? [];
-      const first = start === undefined ? undefined : Number(start) + Number(length === '0');
-      hunks.push({ line: first, announced: Number(length), growth: 0, old: '', next: '' });
-    } else if (!hunk || (line === '' && lines[index + 1]?.startsWith('@@'))) {
-      continue;
-    } else if (line.startsWith('diff ') || (looksLikeHeader && hunk.old.split('\n').length !== hunk.announced)) {
-      throw invalid('The patch changes more than one file.', 'Send one patch for each file, or use apply_changes.');
-    } else if (mark === '\\') {
-      if (previous !== '+') hunk.old = hunk.old.replace(/\n$/, '');
-      if (previous !== '-') hunk.next = hunk.next.replace(/\n$/, '');
-    } else if (' -+'.includes(mark)) {
-      hunk.growth += Number(mark === '+') - Number(mark === '-');
-      if (mark !== '+') hunk.old += `${line.slice(1)}\n`;
-      if (mark !== '-') hunk.next += `${line.slice(1)}\n`;
-    } else {
-      throw invalid(`Line ${index + 1} of the patch does not start with " ", "-" or "+".`, HOW);
-    }
-    previous = mark;
-  }
-  if (hunks.length === 0) throw invalid('The patch has no hunks.', HOW);
-  if (hunks.length > MAX_HUNKS) throw invalid(`The patch has more than ${MAX_HUNKS} hunks.`, 'Send it in parts.');
-  return hunks;
-}
-
-/** Each hunk goes at the line that it names or else at the one place where it matches. There is no fuzz. */
-export function applyPatch(draft: Draft, patch: string, label: string): void {
-  const hunks = parsePatch(patch);
+/** Each hunk goes at the line that it names, or else at the one place where it matches. There is no fuzz. */
+export function applyHunks(draft: Draft, hunks: readonly Hunk[], label: string): void {
+  let previousEnd = 0;
   for (const [index, hunk] of hunks.entries()) {
     // Hunks may come in any order; only those already applied above this one have moved it.
     const shift = hunks
       .slice(0, index)
       .reduce((sum, { line = 0, growth }) => (line <= (hunk.line ?? 0) ? sum + growth : sum), 0);
     const stated = hunk.line === undefined ? undefined : offsetOfLine(draft.flat, hunk.line + shift);
-    applyHunk(draft, hunk, stated, `${label}: hunk ${index + 1}`);
+    previousEnd = applyHunk(draft, withoutBom(draft, hunk), stated, previousEnd, `${label}: hunk ${index + 1}`);
   }
 }
 
-function applyHunk(draft: Draft, hunk: Hunk, stated: number | undefined, subject: string): void {
+/** To git, a byte order mark is part of the first line. */
+function withoutBom(draft: Draft, hunk: Hunk): Hunk {
+  const [had, has] = [hunk.old.startsWith(BOM), hunk.next.startsWith(BOM)];
+  if (hunk.line !== 1 || (had ? !draft.hasBom : !has)) return hunk;
+  draft.setBom(has);
+  return { ...hunk, old: hunk.old.slice(Number(had)), next: hunk.next.slice(Number(has)) };
+}
+
+/** Gives the offset at which the new text ends. */
+function applyHunk(draft: Draft, hunk: Hunk, stated: number | undefined, previousEnd: number, subject: string): number {
   const { flat } = draft;
   const startsLine = (offset: number): boolean => offset === 0 || flat[offset - 1] === '\n';
+  const splice = (offset: number, old: string, next: string): number => {
+    const { length } = draft.needle(old);
+    // A hunk that has the file's own line endings means those that it gives its new lines.
+    const isExact = (old.includes('\n') || next.includes('\r')) && draft.holdsExactly(offset, old);
+    draft.splice([offset], length, next, isExact);
+    return offset + draft.needle(next).length;
+  };
   if (hunk.old === '') {
-    if (stated === undefined) throw invalid(`${subject} has no context lines, and no line number in the file.`, HOW);
-    draft.splice([stated], 0, startsLine(stated) ? hunk.next : `\n${hunk.next.replace(/\n$/, '')}`);
-    return;
+    const at = hunk.isAtEnd || flat === '' ? flat.length : stated;
+    if (hunk.anchors.length > 0 && hunk.line === undefined) stretchesOf(draft, hunk, subject);
+    if (at === undefined)
+      throw invalid(`${subject} has no context lines, and no line number in the file.`, PATCH_ADVICE);
+    return splice(at, '', startsLine(at) ? hunk.next : `\n${hunk.next.replace(/\r?\n$/, '')}`);
   }
   const needle = draft.needle(hunk.old);
   // Where the hunk would start if it ends the file, and the patch failed to say that there is no final newline.
   const unterminated =
     !flat.endsWith('\n') && needle.endsWith('\n') && needle !== '\n' && flat.endsWith(needle.slice(0, -1));
   const tail = unterminated ? flat.length - needle.length + 1 : undefined;
+  const mustEndFile = hunk.isAtEnd || !needle.endsWith('\n');
   const fits = (offset: number): boolean =>
     startsLine(offset) &&
-    (offset === tail ||
-      (flat.startsWith(needle, offset) && (needle.endsWith('\n') || offset + needle.length === flat.length)));
-  const offsets: number[] = [];
-  if (stated !== undefined && fits(stated)) offsets.push(stated);
-  else {
-    for (const offset of draft.find(needle)) if (fits(offset) && offsets.push(offset) === MAX_MATCHES) break;
-    if (tail !== undefined && fits(tail)) offsets.push(tail);
+    (offset === tail || (flat.startsWith(needle, offset) && (!mustEndFile || offset + needle.length === flat.length)));
+  const offset =
+    stated !== undefined && fits(stated)
+      ? stated
+      : onlyMatch(
+          draft,
+          hunk,
+          [...draft.find(needle), ...(tail === undefined ? [] : [tail])].filter(fits),
+          previousEnd,
+          subject,
+        );
+  const trimmed = (text: string): string => (offset === tail ? text.replace(/\r?\n$/, '') : text);
+  return splice(offset, trimmed(hunk.old), trimmed(hunk.next));
+}
+
+function onlyMatch(draft: Draft, hunk: Hunk, matches: number[], previousEnd: number, subject: string): number {
+  const stretches = stretchesOf(draft, hunk, subject);
+  if (matches.length === 0) throw notFound(draft, hunk.old.replace(/\r?\n$/, ''), subject);
+  const [old, next] = [draft.needle(hunk.old), draft.needle(hunk.next)];
+  let context = 0;
+  while (context < old.length && old[context] === next[context]) context++;
+  context = context === 0 ? 0 : old.lastIndexOf('\n', context - 1) + 1;
+  // Lines may be added just where a block ends, but one that is changed must lie inside it.
+  const reach = next.endsWith(old.slice(context)) ? context : context + 1;
+  const anchored = matches.filter((at) => stretches.some(([from, to]) => at + context >= from && at + reach <= to));
+  if (anchored.length === 0) {
+    const [line] = lineNumbersAt(draft.flat, matches);
+    throw invalid(
+      `${subject} matches at line ${line}, which is not under "${hunk.anchors.at(-1)}" as its @@ line says.`,
+      'Correct the text after @@, or the lines of the hunk.',
+    );
   }
-  if (offsets.length === 0) throw notFound(draft, hunk.old.replace(/\n$/, ''), subject);
-  if (offsets.length > 1)
-    throw ambiguous(draft, offsets, subject, 'Correct the line number in its header, or add context lines.');
-  if (offsets[0] === tail) draft.splice(offsets, needle.length - 1, hunk.next.replace(/\n$/, ''));
-  else draft.splice(offsets, needle.length, hunk.next);
+  // Hunks with no line numbers come in the order of the file.
+  const later = hunk.line === undefined ? anchored.filter((at) => at >= previousEnd) : [];
+  const left = later.length > 0 ? later : anchored;
+  if (left.length === 1) return left[0] as number;
+  throw ambiguous(
+    draft,
+    left.slice(0, MAX_MATCHES),
+    subject,
+    'Correct the line number in its header, or add context lines.',
+  );
+}
+
+/** Where the hunk's anchors allow it. Beside line numbers, an anchor is a remark that counts only if the file has it. */
+function stretchesOf(draft: Draft, { anchors, line }: Hunk, subject: string): Stretch[] {
+  const { flat } = draft;
+  let stretches: Stretch[] = [[0, flat.length]];
+  for (const anchor of anchors) {
+    const needle = draft.needle(anchor);
+    const holding = Array.from(draft.find(needle), (at) => flat.lastIndexOf('\n', at) + 1).filter((start) =>
+      stretches.some(([from, to]) => start >= from && start < to),
+    );
+    const whole = holding.filter((start) => flat.slice(start, lineEnd(flat, start)).trim() === needle);
+    const starts = [...new Set(whole.length > 0 ? whole : holding)].slice(0, MAX_MATCHES);
+    if (starts.length > 0)
+      stretches = starts.map((start) => [start, line === undefined ? blockEnd(flat, start) : flat.length]);
+    else if (line === undefined) throw notFound(draft, anchor, `${subject}: the line "${anchor}" after @@`);
+  }
+  return stretches;
+}
+
+/** Where the indented block under a line ends, with its closing bracket. A line with no block reaches to the end. */
+function blockEnd(text: string, start: number): number {
+  const indentAt = (at: number): number => text.slice(at, lineEnd(text, at)).search(/\S/);
+  const outer = indentAt(start);
+  let isInside = false;
+  for (let at = lineEnd(text, start); at < text.length; at = lineEnd(text, at)) {
+    const indent = indentAt(at);
+    // Brackets, comments, labels and preprocessor lines stand further left without ending anything.
+    if (indent < 0 || /^\s*(?:[{}()\]#]|\/[/*]|end\b|\w+:\s*$)/.test(text.slice(at, lineEnd(text, at)))) continue;
+    if (indent <= outer) return isInside ? at : text.length;
+    isInside = true;
+  }
+  return text.length;
+}
+
+function lineEnd(text: string, start: number): number {
+  return text.indexOf('\n', start) + 1 || text.length;
 }
 
 function offsetOfLine(text: string, line: number): number | undefined {
   let offset = 0;
   for (let current = 1; current < line; current++) {
     if (offset === text.length) return undefined;
-    offset = text.indexOf('\n', offset) + 1 || text.length;
+    offset = lineEnd(text, offset);
   }
   return offset;
 }

@@ -60,22 +60,16 @@ export function replaceSpans(
 
 /**
  * Takes `$1`, `${1}`, `$<name>`, `${name}`, `$&` and `$$`. Ripgrep would read `$1_new` as one name, and put nothing
- * for a group that does not exist.
+ * for a group that does not exist. A backslash escapes as it does in the pattern.
  */
 export function toTemplate(replace: string, pattern: string): string {
   const groups = [...pattern.replace(TOKEN, '').matchAll(/\((?:\?P?<(\w+)>|(?!\?))/g)].map((group) => group[1]);
-  const [sedStyle, number] = /\\([1-9])/.exec(replace) ?? [];
-  if (Number(number) <= groups.length) {
-    throw invalid(
-      `replace has ${sedStyle}, which is not a group here.`,
-      `Write $${number}. For a real backslash there, leave out regex or use edit_file.`,
-    );
-  }
   if (replace.includes('\0'))
     throw invalid('With regex, replace cannot hold a NUL.', 'Leave it out, or use edit_file.');
   return replace.replace(
-    /\$(?:(\d+|&|\$)|\{(\w+)\}|<(\w+)>|(?=(\w*)))/g,
+    /\\(?:r\\n|.|$)|\$(?:(\d+|&|\$)|\{(\w+)\}|<(\w+)>|(?=(\w*)))/gs,
     (token, short?: string, braced?: string, angled?: string, bare?: string) => {
+      if (token.startsWith('\\')) return unescaped(token);
       if (bare && groups.includes(bare)) return token;
       const name = short === '&' ? '0' : (short ?? braced ?? angled ?? '$');
       if (name === '$') return '$$';
@@ -85,5 +79,17 @@ export function toTemplate(replace: string, pattern: string): string {
         'Add the group, or write $$ for a dollar sign.',
       );
     },
+  );
+}
+
+const ESCAPES: Record<string, string> = { '\\n': '\n', '\\t': '\t', '\\r\\n': '\r\n', '\\$': '$$' };
+
+function unescaped(token: string): string {
+  const text = ESCAPES[token] ?? (/^\\[^\p{L}\p{N}]$/u.test(token) ? token.slice(1) : undefined);
+  if (text !== undefined) return text;
+  const group = /^\\[0-9]$/.test(token) ? `For a group, write $${token[1]}. ` : '';
+  throw invalid(
+    `With regex, a backslash in replace starts an escape, and "${token}" is none.`,
+    `${group}Write \\\\ for a real backslash. The other escapes are \\n, \\r\\n and \\t.`,
   );
 }

@@ -2,7 +2,7 @@ import { crc32 } from 'node:zlib';
 import { FileJackError, staleCursor } from '../errors.js';
 import type { Position } from '../position.js';
 import type { TextSink } from '../read/read-file.js';
-import { clip, formatSize, prefixWithin } from '../text/format.js';
+import { clip, formatSize, oneLine, prefixWithin } from '../text/format.js';
 import { type Cursor, decodeCursor, encodeCursor } from './cursor.js';
 
 export type ContentBlock = { type: 'text'; text: string } | { type: 'image' | 'audio'; data: string; mimeType: string };
@@ -102,8 +102,9 @@ export class Page implements TextSink {
     this.used += Buffer.byteLength(frame([]));
   }
 
+  /** Each note stays one line, so that a name inside it cannot pass for another note or a cursor. */
   note(...notes: (string | undefined)[]): void {
-    for (const note of notes) if (note) this.notes.add(note);
+    for (const note of notes) if (note) this.notes.add(oneLine(note));
   }
 
   /** There is more, though the page is not full. */

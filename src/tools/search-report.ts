@@ -47,5 +47,5 @@ export function reportSearch(
   else if (skipped.any) page.add(`The search skipped some entries (see the notes). ${none} in the rest.`);
   else page.add(`${none}.`);
   if (!resumeAt) page.note(globHint(skipped) ?? hint);
-  if (skipped.ignored) page.note('.gitignore rules left entries out; set include_ignored to take them in');
+  if (skipped.anyIgnored) page.note('.gitignore rules left entries out; set include_ignored to take them in');
 }

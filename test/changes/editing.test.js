@@ -9,7 +9,8 @@ import { diffHunks } from '../../src/text/diff.js';
 import { Draft } from '../../src/text/draft.js';
 import { applyEdit } from '../../src/text/edits.js';
 import { PLAIN } from '../../src/text/encoding.js';
-import { applyPatch } from '../../src/text/patch.js';
+import { applyHunks } from '../../src/text/patch.js';
+import { parsePatch } from '../../src/text/patch-format.js';
 import { serve } from './support.js';
 
 function drafted(text, change) {
@@ -19,7 +20,7 @@ function drafted(text, change) {
 }
 const edited = (text, old_text, new_text, replace_all) =>
   drafted(text, (draft) => applyEdit(draft, { old_text, new_text, replace_all }, 'f'));
-const patched = (text, patch) => drafted(text, (draft) => applyPatch(draft, patch, 'f'));
+const patched = (text, patch) => drafted(text, (draft) => applyHunks(draft, parsePatch(patch)[0].hunks, 'f'));
 
 describe('line endings', () => {
   test.each([
@@ -61,7 +62,6 @@ describe('patches', () => {
     ['just words', 'no hunks'],
     ['@@\n-q\n+r\n', 'not found'],
     ['@@\n+r\n', 'no context'],
-    ['@@ -1 +1 @@\n-a\n+A\n--- g\n+++ g\n@@ -1 +1 @@\n-b\n+B\n', 'more than one file'],
   ])('refuse %j', (patch, message) => expect(() => patched(text, patch)).toThrow(message));
 
   test('our diffs apply back, by our code and by a library', async () => {

@@ -10,9 +10,16 @@ export const isLinux = process.platform === 'linux';
 export const isRoot = process.geteuid?.() === 0;
 export const NOBODY = 65534;
 
+function installWithoutKoffi() {
+  const home = scratch({ 'node_modules/': '', 'package.json': '{"type":"module"}' });
+  fs.cpSync(dirname(BIN), join(home, 'dist'), { recursive: true });
+  fs.symlinkSync(join(BIN, '../../node_modules/@vscode'), join(home, 'node_modules/@vscode'), 'junction');
+  return join(home, 'dist', basename(BIN));
+}
+
 /** A server on a new folder that holds `files`. */
-export async function serve(files = {}, { args = [], env, root = scratch(files) } = {}) {
-  const server = await connect([root, ...args], { env });
+export async function serve(files = {}, { args = [], env, root = scratch(files), withoutKoffi = false } = {}) {
+  const server = await connect([root, ...args], { env, bin: withoutKoffi ? installWithoutKoffi() : BIN });
   const at = (name) => join(root, name);
   return {
     ...server,

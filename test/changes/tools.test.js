@@ -52,8 +52,7 @@ describe('single changes', () => {
       ['move_file', { from: 'a', to: 'b' }, 'ALREADY_EXISTS'],
       ['copy_file', { from: 'a', to: 'd', overwrite: true }, 'ALREADY_EXISTS'],
       ['move_file', { from: 'd', to: 'd/e' }, 'INVALID_PARAMS'],
-      ['move_file', { from: 'keys', to: 'k' }, 'PERMISSION_DENIED'],
-      ['remove_directory', { path: 'keys', recursive: true }, 'PERMISSION_DENIED'],
+      ['remove_directory', { path: 'keys', recursive: true, permanent: true }, 'PERMISSION_DENIED'],
       ['remove_directory', { path: '.', recursive: true }, 'PERMISSION_DENIED'],
       ['remove_directory', { path: 'd' }, 'INVALID_PARAMS'],
       ['delete_file', { path: 'd' }, 'INVALID_PARAMS'],
@@ -65,7 +64,7 @@ describe('single changes', () => {
       expect([tool, args, (await s.refusal(tool, args))?.code]).toEqual([tool, args, code]);
     expect((await s.ok('create_directory', { path: 'd' })).id).toBeUndefined();
     expect(s.tree()).toEqual(before);
-    expect((await s.ok('copy_file', { from: 'keys', to: 'k' })).notes).toContain('left out of the copy: 1 entry');
+    expect((await s.ok('copy_file', { from: 'keys', to: 'k' })).notes).toContain('left out of the copy');
     expect(fs.readdirSync(s.at('k'))).toEqual([]);
   });
 
@@ -124,7 +123,8 @@ describe('replace_in_files', () => {
     expect(s.tree()).toEqual(before);
     const { text, notes } = await s.ok('replace_in_files', args);
     expect(text.match(/^change src\/f\d+\.c: 5 replacements$/gm)).toHaveLength(80);
-    expect(notes).toContain('400 replacements in 80 files\n"fresh" was already in use, in other.c');
+    expect(notes).toContain('400 replacements in 80 files\nignore rules left out 1 entry: out/;');
+    expect(notes).toContain('"fresh" was already in use, in other.c');
     for (const [name, content] of Object.entries(project('fresh'))) expect(s.read(name)).toBe(content);
     expect(s.read('out/x.c')).toBe('old_name');
     await s.ok('undo_change');

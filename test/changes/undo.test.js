@@ -93,7 +93,6 @@ describe('undo_change', () => {
       ['write_file', { path: 'w', content: 'same' }, 'w'],
       ['append_file', { path: 'log', content: 'abc' }, 'log'],
       ['delete_file', { path: 'gone' }, 'gone'],
-      ['move_file', { from: 'm', to: 'n' }, 'n'],
       ['move_file', { from: 'm2', to: 'n2' }, 'm2'],
       ['copy_file', { from: 'd', to: 'e' }, 'e/added'],
       ['create_directory', { path: 'made' }, 'made/added'],

@@ -1,4 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -75,6 +76,90 @@ test.runIf(hasGit && isPosix)('nested .gitignore files hide what they hide from 
   });
   await fc.assert(property, { seed: 7, numRuns: 150, endOnFailure: true });
 });
+
+const repository = fc.record({
+  tree,
+  lines: fc.array(fc.array(rule, { maxLength: 3 }), { minLength: 5, maxLength: 5 }),
+  nested: fc.constantFrom('a', 'b/ab', 'none'),
+  isConfigured: fc.boolean(),
+  start: fc.constantFrom('.', 'a', 'b'),
+});
+
+test.runIf(hasGit && isPosix)(
+  'a root inside a repository is walked as git walks it, with ignore files at every level',
+  async () => {
+    const [base, home] = [scratch({ 'mid/root/': '' }), scratch()];
+    const [root, env] = [join(base, 'mid/root'), { PATH: process.env.PATH, HOME: home, GIT_CONFIG_NOSYSTEM: '1' }];
+    const git = (cwd, ...args) => spawnSync('git', args, { cwd, env, encoding: 'utf8' });
+    // Git names a nested repository as a folder, and leaves its files to that repository.
+    const untracked = (cwd, prefix) =>
+      git(cwd, 'ls-files', '-z', '--others', '--exclude-standard')
+        .stdout.split('\0')
+        .filter(Boolean)
+        .flatMap((name) => (name.endsWith('/') ? untracked(join(cwd, name), prefix + name) : prefix + name));
+    git(base, 'init', '--quiet');
+    const fj = await connect([root], { env });
+    let compared = 0;
+    const property = fc.asyncProperty(
+      repository,
+      async ({ tree: { files, rules }, lines, nested, isConfigured, start }) => {
+        const [top, mid, info, global, nestedInfo] = lines.map((each) => `${each.join('\n')}\n`);
+        for (const name of fs.readdirSync(root)) fs.rmSync(join(root, name), { recursive: true });
+        populate(
+          root,
+          Object.fromEntries([
+            ...[...files, 'a/x', 'b/x'].map((name) => [name, '']),
+            ...rules.map(([name, each]) => [name, each.join('\n')]),
+          ]),
+        );
+        populate(base, { '.gitignore': top, 'mid/.gitignore': mid, '.git/info/exclude': info });
+        populate(home, {
+          '.gitconfig': '[include]\n\tpath = more ; a remark\n',
+          more: isConfigured ? '[Core]\n\texcludesFile = "~/my ignore"\n' : '',
+          'my ignore': global,
+          '.config/git/ignore': isConfigured ? '*' : global,
+        });
+        if (nested !== 'none') {
+          git(root, 'init', '--quiet', nested);
+          populate(root, { [`${nested}/x`]: '', [`${nested}/.git/info/exclude`]: nestedInfo });
+        }
+        // A folder that is named outright is searched even if it is ignored.
+        if (git(base, 'check-ignore', '--no-index', join('mid/root', start)).status === 0) return;
+        const expected = untracked(join(root, start), start === '.' ? '' : `${start}/`);
+        const { text } = await fj.ok('search_files', { path: start, pattern: '*' });
+        expect(
+          text
+            .split('\n')
+            .filter((line) => !/\/$|^No matches/.test(line))
+            .sort(),
+        ).toEqual(expected.sort());
+        compared++;
+      },
+    );
+    await fc.assert(property, { seed: 11, numRuns: 150, endOnFailure: true });
+    expect(compared).toBeGreaterThan(80);
+  },
+);
+
+test.runIf(isPosix)(
+  'a worktree shares info/exclude, and a repository that ignores the root has no say in it',
+  async () => {
+    const base = scratch({
+      '.git/HEAD': '',
+      '.gitignore': '*\n',
+      'docs/a': '',
+      'main/.git/info/exclude': 'b\n',
+      'main/.git/worktrees/w/commondir': '../..\n',
+      'w/.git': 'gitdir: ../main/.git/worktrees/w\n',
+      'w/a': '',
+      'w/b': '',
+    });
+    for (const root of ['docs', 'w'])
+      expect((await (await connect([join(base, root)])).ok('search_files', { path: '.', pattern: '*' })).text).toBe(
+        'a',
+      );
+  },
+);
 
 test('hostile rules do not hang a walk', { timeout: 30_000 }, async () => {
   const [long, deep] = ['a'.repeat(120), 'a/'.repeat(40)];

@@ -65,7 +65,7 @@ describe.skipIf(isWindows)('a denied entry cannot be told from a missing one', (
   const hidden = {
     'vault/a': 'text',
     'run.sh': 'text',
-    'tls.key': 'text',
+    'tls.p12': 'text',
     '.hid/a': 'text',
     note1: '',
     note2: '',
@@ -77,11 +77,11 @@ describe.skipIf(isWindows)('a denied entry cannot be told from a missing one', (
     // A folder may take a name that a file may not, so making one is left out for the rules on files.
     const probes = [
       ...['vault', 'vault/a', 'vault/a/b', '.hid/a'].map((path) => [path, DOORS]),
-      ...['run.sh', 'tls.key', 'out.sh', 'loop.sh'].map((path) => [
+      ...['run.sh', 'tls.p12', 'out.sh', 'loop.sh'].map((path) => [
         path,
         DOORS.filter((door) => !(door.creates && door.folder)),
       ]),
-      ...['run.sh/a', 'tls.key/a/b', 'note', 'vaul', 'run.s'].map((path) => [
+      ...['run.sh/a', 'tls.p12/a/b', 'note', 'vaul', 'run.s'].map((path) => [
         path,
         DOORS.filter((door) => !door.creates),
       ]),
@@ -187,7 +187,12 @@ describe('read-only', () => {
 describe('always on', () => {
   test('secrets are closed, and files that run code are read-only', async () => {
     await expectAccess(await serve({}), {
-      ...all('', '.env .ENV a/.env.local id_rsa id_ed25519 a.pem a.key .ssh/config .gnupg/a .aws/credentials'),
+      ...all('', '.env .ENV a/.env.local id_rsa id_ed25519 a.p12 a.jks .ssh/config .gnupg/a .aws/credentials'),
+      ...all('', '.envrc prod.env .env-prod .env_backup .dev.vars .dev.vars.staging prod.env.bak .env.swp .hg/hgrc'),
+      '.env copy': '',
+      ...all('r', '.husky/pre-commit .githooks/x .hg/store/a .svn/a .jj/a opencode.json .opencode/plugins/a.js'),
+      ...all('r', '.github/hooks/a.json .zed/settings.json .devcontainer/x a.code-workspace .pre-commit-config.yaml'),
+      ...all('rw', 'example.env .env-example .environment .envoy vite-env.d.ts jest.env.js .github/workflows/a.yml'),
       ...all('', '.npmrc .pypirc .netrc .docker/config.json .git/config .git/modules/a/config'),
       ...all('r', '.git/HEAD .GIT/hooks/a a/.git filejack.json rules.json .mcp.json .vscode/tasks.json .cursor/a'),
       ...all('r', '.claude/settings.json .codex/a .gemini/a .bashrc .zshrc .profile'),
@@ -219,26 +224,19 @@ describe('always on', () => {
     );
   });
 
-  test('protected content stops a move or removal, and is left out of a copy', async () => {
-    const files = { 'a/deep/.env': 'x', 'a/kept': 'x', 'b/.git/HEAD': 'x', 'c/config.json': 'x', 'd/inner/a': 'x' };
-    const { call, ok, root } = await serve({ allowed_paths: ['.', 'd/inner'] }, files);
+  test('a root cannot be moved, replaced or removed, nor a folder that holds one', async () => {
+    const { call, root } = await serve({ allowed_paths: ['.', 'd/inner'] }, { 'c/a': 'x', 'd/inner/a': 'x' });
     const before = snapshot(root);
-    for (const path of ['a', 'b', 'd', 'd/inner']) {
+    for (const path of ['d', 'd/inner']) {
       for (const [tool, args] of [
         ['move_file', { from: path, to: 'moved' }],
         ['move_file', { from: 'c', to: path, overwrite: true }],
         ['copy_file', { from: 'c', to: path, overwrite: true }],
-        ['remove_directory', { path, recursive: true, permanent: true }],
-      ]) {
-        const { error } = await call(tool, args);
-        expect(error?.code, `${tool} ${path}`).toBe(DENIED);
-        expect(error.message).not.toContain('.env');
-      }
+        ['remove_directory', { path, recursive: true }],
+      ])
+        expect((await call(tool, args)).error?.code, `${tool} ${path}`).toBe(DENIED);
     }
-    expect((await call('move_file', { from: 'c', to: '.docker' })).error.code).toBe(DENIED);
     expect(snapshot(root)).toEqual(before);
-    expect((await ok('copy_file', { from: 'a', to: 'copy' })).notes).toContain('left out');
-    expect(Object.keys(snapshot(join(root, 'copy')))).toEqual(['deep', 'kept']);
   });
 
   test('the state folder and the audit log are out of reach', async () => {

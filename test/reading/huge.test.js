@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect, scratch } from '../support/harness.js';
-import { joined, numbered, pagesWithin } from './support.js';
+import { joined, numbered, pagesWithin, settle } from './support.js';
 
 const isLinux = process.platform === 'linux';
 const peakMegabytes = (pid) => /VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1] / 1024;
@@ -65,4 +65,63 @@ test('a folder of 50,000 entries is paged to the end', async () => {
   expect(joined(await pages('search_files', { pattern: 'f*' }))).toBe(names.join('\n'));
   expect((await pages('read_directory')).flatMap(({ text }) => JSON.parse(text).data.files)).toEqual(names);
   expect(joined(await pages('grep_file', { pattern: 'hit', mode: 'files' }))).toBe(names.slice(49_000).join('\n'));
+});
+
+/** The most memory that the server and its children held together while `work` ran. */
+async function peakWithChildren(pid, work) {
+  const ofChild = (child) => {
+    try {
+      return peakMegabytes(child);
+    } catch {
+      return 0;
+    }
+  };
+  let children = 0;
+  const timer = setInterval(() => {
+    children = Math.max(
+      children,
+      childrenOf(pid)
+        .split(' ')
+        .filter(Boolean)
+        .reduce((sum, child) => sum + ofChild(child), 0),
+    );
+  }, 5);
+  await work().finally(() => clearInterval(timer));
+  return peakMegabytes(pid) + children;
+}
+
+test.skipIf(!isLinux)(
+  'a 6 GiB sparse image, a log that starts with NULs and a 200 MB line cost little memory',
+  async () => {
+    const dir = scratch({ 'a/disk.img': '', 'a/note': 'needle\n', 'b/disk.img': '', 'b/.env': '', 'app.log': '' });
+    for (const name of ['a/disk.img', 'b/disk.img']) fs.truncateSync(join(dir, name), 6 * 2 ** 30);
+    fs.truncateSync(join(dir, 'app.log'), 400 << 20);
+    fs.appendFileSync(join(dir, 'app.log'), 'started\nneedle\n');
+    fs.writeFileSync(join(dir, 'line.json'), Buffer.alloc(200e6, 'needle '));
+    await settle();
+    const fj = await connect([dir]);
+    const peak = await peakWithChildren(fj.pid, async () => {
+      const { text, notes } = await fj.ok('grep_file', { path: '.', pattern: 'needle' });
+      expect(text).toBe('app.log\n2:needle\na/note\n1:needle');
+      expect(notes).toMatch(/line\.json" has a line of more than 96 MiB[\s\S]*\(binary\): a\/disk\.img, b\/disk\.img/);
+      expect((await fj.call('replace_in_files', { path: 'line.json', find: 'needle', replace: 'x' })).error.code).toBe(
+        'TOO_LARGE',
+      );
+      await fj.ok('replace_in_files', { path: 'a', find: 'needle\n', replace: 'x' });
+    });
+    expect(peak).toBeLessThan(300);
+  },
+);
+
+test('a log that starts with NULs is read, appended to and replaced in', async () => {
+  const padding = '\0'.repeat(20_000);
+  const dir = scratch({ log: `${padding}one\n` });
+  const fj = await connect([dir]);
+  expect(await fj.ok('read_file', { path: 'log' })).toMatchObject({
+    text: 'one\n',
+    notes: expect.stringContaining('20000 NUL'),
+  });
+  await fj.ok('append_file', { path: 'log', content: 'two\n' });
+  await fj.ok('replace_in_files', { path: '.', find: 'two', replace: '2' });
+  expect(fs.readFileSync(join(dir, 'log'), 'utf8')).toBe(`${padding}one\n2\n`);
 });

@@ -71,12 +71,12 @@ export function newClient({ era = 'legacy', roots } = {}) {
   return client;
 }
 
-/** Starts the built binary and connects the official client. Options: `env`, `cwd`, `era`, `roots`. */
+/** Starts the built binary and connects the official client. Options: `env`, `cwd`, `era`, `roots`, `bin`. */
 export async function connect(args, options = {}) {
   const env = environment(options.env);
   const transport = new StdioClientTransport({
     command: process.execPath,
-    args: [BIN, ...args],
+    args: [options.bin ?? BIN, ...args],
     env,
     cwd: options.cwd ?? tmpdir(),
     stderr: 'pipe',

@@ -1,7 +1,7 @@
 import { FileJackError, invalid } from '../../errors.js';
 import type { Plan } from '../plan.js';
-import { planEdit } from './edit.js';
 import { planMkdir } from './mkdir.js';
+import { planEdit } from './patch.js';
 import { planRemove } from './remove.js';
 import { OVERWRITE_ADVICE, planCopy, planMove } from './transfer.js';
 import { planWrite } from './write.js';

@@ -3,6 +3,7 @@ import type { Entry } from '../../fence/entry.js';
 import type { Place } from '../../fence/place.js';
 import type { Plan } from '../plan.js';
 import type { Item } from '../steps.js';
+import { type EntryCheck, mayAccompany } from './protection.js';
 
 export interface RemoveOptions {
   recursive?: boolean | undefined;
@@ -25,22 +26,25 @@ export async function planRemove(
   if (isFolder && !options.recursive && plan.view.list(place.path).names.length > 0) {
     throw invalid(`The directory "${place.shown}" is not empty.`, 'Set recursive to remove it with all that it holds.');
   }
-  plan.put(
-    place,
-    await removable(plan, place, options.permanent),
-    null,
-    options.permanent ? { role: 'permanent' } : {},
-  );
+  if (options.permanent) plan.expectNoPrivateKey(place);
+  plan.put(place, await removable(plan, place, options), null, options.permanent ? { role: 'permanent' } : {});
   if (options.permanent) plan.notes.add('this was permanent, and cannot be undone');
 }
 
 /** All that `place` holds, provided that all of it may go and, unless `permanent`, could come back. */
-export async function removable(plan: Plan, place: Place, permanent = false): Promise<Item> {
+export async function removable(
+  plan: Plan,
+  place: Place,
+  {
+    permanent = false,
+    mayGo = mayAccompany(plan, place, { permanent }),
+  }: { permanent?: boolean; mayGo?: EntryCheck } = {},
+): Promise<Item> {
   const { workspace, view } = plan;
   const top = place.existing();
-  const mayGo = unprotected(plan, place);
   const check = (path: string, entry: Entry): true => {
-    const shown = (): string => workspace.display(path);
+    const shown = (): string =>
+      workspace.display(workspace.permits(path, 'read', entry.kind === 'dir') ? path : place.path);
     if (entry.kind === 'special' && !permanent) {
       const resolution = 'Delete it with delete_file and permanent: true.';
       throw new FileJackError(
@@ -61,18 +65,8 @@ export async function removable(plan: Plan, place: Place, permanent = false): Pr
     );
   };
   check(place.path, top);
-  return plan.snapshot(place, (path, entry) => mayGo(path, entry) && check(path, entry));
-}
-
-/** Refuses a folder that holds anything unwritable. What may not even be seen is not named. */
-export function unprotected({ workspace }: Plan, folder: Place): (path: string, entry: Pick<Entry, 'kind'>) => true {
-  return (path, entry) => {
-    const isFolder = entry.kind === 'dir';
-    if (workspace.permits(path, 'write', isFolder)) return true;
-    const what = workspace.permits(path, 'read', isFolder)
-      ? `"${workspace.display(path)}", which is protected from writing`
-      : 'protected content';
-    const resolution = 'Act on the entries inside it one by one, or ask the user to do this.';
-    throw new FileJackError('PERMISSION_DENIED', `Access denied: "${folder.shown}" holds ${what}.`, resolution);
-  };
+  return plan.snapshot(place, (path, entry) => {
+    mayGo(path, entry.kind);
+    return check(path, entry);
+  });
 }

@@ -3,20 +3,22 @@ import { isUnmodified } from '../../fence/entry.js';
 import type { Place } from '../../fence/place.js';
 import type { Job } from '../../job.js';
 import type { TextFile } from '../../read/text-file.js';
-import { type Candidate, findCandidates, type Scope } from '../../search/candidates.js';
+import { findCandidates, type Scope } from '../../search/candidates.js';
+import { describeIgnored } from '../../search/ignored.js';
 import { checkQuery, matchSpans } from '../../search/matches.js';
+import type { Candidate } from '../../search/prefilter.js';
 import { Query } from '../../search/query.js';
 import { Skipped } from '../../search/skipped.js';
 import { openGroups, type Subject } from '../../search/text-groups.js';
 import { inMemory } from '../../text/encoding.js';
-import { count } from '../../text/format.js';
+import { count, someOf } from '../../text/format.js';
 import { replaceSpans, type Span, toTemplate } from '../../text/replacements.js';
 import { changedMeanwhile, toBuffer } from '../content.js';
 import type { Plan } from '../plan.js';
-import { checkEditableSize } from './edit.js';
+import { checkEditableSize, MAX_EDIT_BYTES } from './edit.js';
 import { writableFile } from './write.js';
 
-export interface ReplaceOptions extends Omit<Scope, 'include_ignored'> {
+export interface ReplaceOptions extends Scope {
   find: string;
   replace: string;
   regex?: boolean | undefined;
@@ -56,7 +58,7 @@ export class Replacement {
     for await (const { files } of findCandidates(
       this.place,
       this.query,
-      { ...this.options, from },
+      { ...this.options, from, skipsHistory: true },
       this.skipped,
       job,
     )) {
@@ -68,13 +70,28 @@ export class Replacement {
     return undefined;
   }
 
+  /** Says what ignore rules left out, and which globs in `exclude` left out nothing. */
+  async scopeNotes(job: Job): Promise<string[]> {
+    const { place, query, skipped } = this;
+    const idle = [...skipped.idleExcludes].map((glob) => JSON.stringify(glob));
+    return [
+      ...(await describeIgnored(place, query, skipped, job)),
+      ...(idle.length > 0 ? [`nothing matches ${someOf(idle)} in exclude`] : []),
+    ];
+  }
+
   async plan(plan: Plan): Promise<ReplacedFile[]> {
     const replaced: ReplacedFile[] = [];
     let total = 0;
-    const options = { documents: 'none', terminates: this.options.regex && !this.query.spansLines } as const;
+    const { spansLines } = this.query;
+    // Ripgrep needs a whole file in memory to match across lines.
+    const maxBytes = spansLines ? MAX_EDIT_BYTES : undefined;
+    const options = { documents: 'none', terminates: this.options.regex && !spansLines, maxBytes } as const;
     for await (const group of openGroups(this.place, this.candidates, options, this.skipped, plan.job)) {
       const found = new Map<Subject, Span[]>();
       for await (const [subject, spans] of matchSpans(group, this.query, this.template, plan.job)) {
+        const { shown, file } = subject.text;
+        if (!found.has(subject)) await blaming(shown, () => checkEditableSize({ ...this.place, shown }, file.size));
         total += spans.length;
         if (total > MAX_REPLACEMENTS)
           throw new FileJackError(
@@ -87,7 +104,7 @@ export class Replacement {
         found.set(subject, all);
       }
       for (const [{ candidate, text }, spans] of found) {
-        const replacements = await this.planFile(plan, candidate.path, text, spans);
+        const replacements = await blaming(text.shown, () => this.planFile(plan, candidate.path, text, spans));
         if (replacements > 0) replaced.push({ path: candidate.path, relative: candidate.relative, replacements });
         plan.job.report(`planned ${replaced.length} files`);
         if (plan.job.due) await plan.job.pause();
@@ -98,31 +115,37 @@ export class Replacement {
 
   /** Gives the number of replacements, or 0 if the file stays as it is. */
   private async planFile(plan: Plan, path: string, text: TextFile, spans: Span[]): Promise<number> {
-    try {
-      const place = plan.locate(text.shown, { follow: false, exactName: true });
-      if (place.path !== path || !isUnmodified(text.file.entry, place.entry)) throw changedMeanwhile(text.shown);
-      const file = await writableFile(plan, place);
-      checkEditableSize(place, file.content.size);
-      const { encoding } = text;
-      const { find, replace, regex } = this.options;
-      const how = { literal: replace, namesReturn: (regex ? /\r|\\r/ : /\r/).test(find) };
-      const before = toBuffer(file.content);
-      const [after, replacements] = replaceSpans(before, encoding, spans, how);
-      if (after.equals(before)) return 0;
-      // The new bytes are made again when they are staged, so that thousands of files are never in memory at once.
-      const content = {
-        size: after.length,
-        open: () => inMemory(replaceSpans(toBuffer(file.content), encoding, spans, how)[0]),
-      };
-      plan.rewrite(place, file, content, { remark: count(replacements, 'replacement') });
-      return replacements;
-    } catch (error) {
-      if (!hasCode(error, 'PERMISSION_DENIED', 'INVALID_PARAMS', 'TOO_LARGE', 'UNSUPPORTED')) throw error;
-      throw new FileJackError(
-        error.code,
-        `Nothing was replaced, because of "${text.shown}". ${error.message}`,
-        'Leave that file out with exclude.',
-      );
-    }
+    const place = plan.locateKnown(path);
+    if (place.path !== path || !isUnmodified(text.file.entry, place.entry)) throw changedMeanwhile(text.shown);
+    const file = await writableFile(plan, place);
+    const { find, replace, regex } = this.options;
+    const how = {
+      literal: replace,
+      namesReturn:
+        (regex ? /\r|(?<!\\)(?:\\\\)*\\r/ : /\r/).test(find) ||
+        (regex === true && this.template?.includes('\r') === true),
+    };
+    const before = toBuffer(file.content);
+    // All that stands before the text is kept as a byte order mark is.
+    const encoding = { ...text.encoding, bom: Buffer.from(before.subarray(0, text.start)) };
+    const [after, replacements] = replaceSpans(before, encoding, spans, how);
+    if (after.equals(before)) return 0;
+    // The new bytes are made again when they are staged, so that thousands of files are never in memory at once.
+    const content = {
+      size: after.length,
+      open: () => inMemory(replaceSpans(toBuffer(file.content), encoding, spans, how)[0]),
+    };
+    plan.rewrite(place, file, content, { remark: count(replacements, 'replacement') });
+    return replacements;
+  }
+}
+
+async function blaming<T>(shown: string, action: () => T | Promise<T>): Promise<T> {
+  try {
+    return await action();
+  } catch (error) {
+    if (!hasCode(error, 'PERMISSION_DENIED', 'INVALID_PARAMS', 'TOO_LARGE', 'UNSUPPORTED')) throw error;
+    const message = `Nothing was replaced, because of "${shown}". ${error.message}`;
+    throw new FileJackError(error.code, message, 'Leave that file out with exclude.');
   }
 }

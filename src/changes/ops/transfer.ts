@@ -1,15 +1,14 @@
 import { basename, dirname, join, sep } from 'node:path';
 import { FileJackError, invalid, unlessRefused } from '../../errors.js';
-import { isSameInode } from '../../fence/entry.js';
-import { succeeds } from '../../fence/os-error.js';
+import { type Entry, isSameInode } from '../../fence/entry.js';
 import type { Place } from '../../fence/place.js';
-import { count } from '../../text/format.js';
+import { showName, someOf } from '../../text/format.js';
 import { asTyped, fold } from '../../text/names.js';
-import { pump } from '../content.js';
-import type { Filter } from '../overlay.js';
+import { SETGID } from '../attributes.js';
 import type { Plan } from '../plan.js';
 import { type Item, mapItem } from '../steps.js';
-import { removable, unprotected } from './remove.js';
+import { mayMove } from './protection.js';
+import { removable } from './remove.js';
 import { writableFile } from './write.js';
 
 export interface TransferOptions {
@@ -17,7 +16,6 @@ export interface TransferOptions {
 }
 
 export const OVERWRITE_ADVICE = 'Or set overwrite to replace it, with all that it holds.';
-const MAX_HASHED_MOVE_BYTES = 16 << 20;
 
 /** Gives the target as it was understood. */
 export async function planMove(
@@ -66,20 +64,18 @@ function holds(outer: Place, inner: Place): boolean {
 }
 
 export async function moveToFreePlace(plan: Plan, from: Place, to: Place): Promise<void> {
-  const [mayLeave, mayArrive] = [unprotected(plan, from), unprotected(plan, to)];
-  const takes: Filter = (path, entry) =>
-    mayLeave(path, entry) && mayArrive(to.path + path.slice(from.path.length), entry);
-  const item = await plan.snapshot(from, takes);
-  if (plan.fallbacks.copyMoves) {
-    const whole = await removable(plan, from);
-    // What arrives is a new file, so later steps must not expect the old one's identity.
-    const copy = mapItem(whole, (content) => content);
-    plan.put(to, null, copy, { role: 'arrive', from: from.path });
-    plan.put(from, whole, null, { role: 'leave' });
-    return;
+  const { kind } = from.existing();
+  const check = mayMove(plan, from, to);
+  check(from.path, kind);
+  if (!plan.fallbacks.copyMoves) {
+    if (kind === 'dir') await plan.view.visit(from.path, plan.job, check);
+    return plan.move(from, to, kind);
   }
-  const isHashed = item.kind === 'file' && item.content.size <= MAX_HASHED_MOVE_BYTES && isReadable(item);
-  plan.move(from, to, { kind: item.kind, sha256: isHashed ? await pump(item.content, plan.job) : undefined });
+  const whole = await removable(plan, from, { mayGo: check });
+  // What arrives is a new file, so later steps must not expect the old one's identity.
+  const copy = mapItem(whole, (content) => content);
+  plan.put(to, null, copy, { role: 'arrive', from: from.path });
+  plan.put(from, whole, null, { role: 'leave' });
 }
 
 /** Gives the target as it was understood. */
@@ -95,34 +91,51 @@ export async function planCopy(
   const to = plan.locate(toPath, { forDirectory: from.entry?.kind === 'dir' });
   if (from.existing().kind !== 'dir') workspace.policy.checkSize(from.expectFile().size, from.shown);
   checkEnds(from, to, overwrite);
-  let leftOut = 0;
+  plan.expectNoPrivateKey(from);
+  const leftOut: string[] = [];
+  let hidesAny = false;
   const source = await plan.snapshot(from, (path, entry) => {
     const isFolder = entry.kind === 'dir';
-    const target = to.path + path.slice(from.path.length);
-    const isTaken =
-      entry.kind !== 'special' &&
-      workspace.permits(path, 'read', isFolder) &&
-      workspace.permits(target, 'write', isFolder);
-    if (isTaken && entry.kind === 'file') workspace.policy.checkSize(entry.size, workspace.display(path));
-    leftOut += Number(!isTaken);
-    return isTaken;
+    const isKnown = workspace.permits(path, 'read', isFolder);
+    hidesAny ||= !isKnown;
+    const why = isKnown ? whyNotCopied(plan, path, to.path + path.slice(from.path.length), entry) : undefined;
+    if (why) leftOut.push(`${showName(workspace.display(path))}${isFolder ? '/' : ''} (${why})`);
+    return isKnown && !why;
   });
-  if (leftOut > 0)
-    plan.notes.add(
-      `left out of the copy: ${count(leftOut, 'entry', 'entries')} that policy protects, or that is a pipe, socket or device`,
-    );
+  if (leftOut.length > 0) plan.notes.add(`left out of the copy: ${someOf(leftOut)}`);
+  if (hidesAny) plan.notes.add('left out of the copy: content that policy hides, such as a .env file');
   if (source.kind === 'file' && to.entry)
     plan.rewrite(to, await writableFile(plan, to), source.content, { role: 'copy' });
   else plan.put(to, to.entry ? await replaceable(plan, to) : null, asNew(source), { role: 'copy' });
   return toPath;
 }
 
-/** A copy belongs to this user and dates from now. It does not inherit set-user-id or set-group-id. */
-function asNew(item: Item): Item {
+function whyNotCopied(plan: Plan, path: string, target: string, { kind, size }: Entry): string | undefined {
+  const { workspace } = plan;
+  if (kind === 'special') return 'a pipe, socket or device';
+  if (!workspace.permits(target, 'write', kind === 'dir')) return 'its copy would have a protected name';
+  if (kind !== 'file') return undefined;
+  workspace.policy.checkSize(size, workspace.display(path));
+  return plan.isPrivateKey(path) ? 'a private key' : undefined;
+}
+
+/** A copy belongs to this user and dates from now. A shared folder keeps its group, and a program loses its powers. */
+function asNew(item: Item, isShared = false): Item {
   const mode = item.mode === undefined ? undefined : item.mode & (item.kind === 'dir' ? 0o7777 : 0o777);
-  const attributes = { mode, uid: undefined, gid: undefined, mtimeMs: undefined, seen: undefined };
+  const keepsGroup = isShared || ((mode ?? 0) & SETGID) !== 0;
+  const xattrs = Object.fromEntries(
+    Object.entries(item.xattrs ?? {}).filter(([name]) => /^(?:user|system)\./.test(name)),
+  );
+  const attributes = {
+    mode,
+    uid: undefined,
+    gid: keepsGroup ? item.gid : undefined,
+    mtimeMs: undefined,
+    xattrs,
+    seen: undefined,
+  };
   if (item.kind !== 'dir') return { ...item, ...attributes };
-  return { ...item, ...attributes, children: item.children.map(([name, child]) => [name, asNew(child)]) };
+  return { ...item, ...attributes, children: item.children.map(([name, child]) => [name, asNew(child, keepsGroup)]) };
 }
 
 function checkEnds(from: Place, to: Place, overwrite = false): void {
@@ -143,6 +156,7 @@ function checkEnds(from: Place, to: Place, overwrite = false): void {
 }
 
 function replaceable(plan: Plan, place: Place): Promise<Item> {
+  plan.expectNoPrivateKey(place);
   if (place.entry?.kind === 'file') plan.expectWritable(place);
   if (place.entry?.kind === 'dir') plan.notes.add(`the folder "${place.shown}" was replaced whole, not merged`);
   return removable(plan, place);
@@ -153,8 +167,4 @@ export function isAnotherSpelling(plan: Plan, from: Place, to: Place): boolean {
   if (from.path === to.path || fold(from.path) !== fold(to.path) || !isSameInode(from.entry, to.entry)) return false;
   const folder = dirname(to.path);
   return !plan.view.list(folder).names.some((name) => join(folder, name) === to.path);
-}
-
-function isReadable({ content }: Item & { kind: 'file' }): boolean {
-  return succeeds(['EACCES'], () => content.open().close?.());
 }

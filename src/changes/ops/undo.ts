@@ -5,7 +5,8 @@ import { firstDifference } from '../compare.js';
 import { pump, slice } from '../content.js';
 import type { Plan } from '../plan.js';
 import { flatten, type Item, type Move, type Patch, type Put, type Step } from '../steps.js';
-import { removable, unprotected } from './remove.js';
+import { mayAccompany } from './protection.js';
+import { removable } from './remove.js';
 import { isAnotherSpelling, moveToFreePlace } from './transfer.js';
 
 /** Plans the reverse of `steps`, under today's policy. It refuses rather than lose anything made since. */
@@ -34,7 +35,7 @@ function changedSince({ workspace }: Plan, path: string): FileJackError {
 
 /** A stored path must still be allowed, and still lead where it did. */
 function placeOf(plan: Plan, path: string, forDirectory: boolean): Place {
-  const place = plan.locate(path, { follow: false, forDirectory, exactName: true });
+  const place = plan.locateKnown(path, forDirectory);
   if (place.path !== path) throw changedSince(plan, path);
   return place;
 }
@@ -67,11 +68,11 @@ async function undoPut(plan: Plan, { path, before, after, role }: Put): Promise<
   }
   const current = await expectAsLeft(plan, place, after);
   if (before?.kind === 'file' && current?.kind === 'file') {
-    plan.rewrite(place, current, before.content);
+    plan.rewrite(place, current, before.content, { mode: current.mode === after?.mode ? before.mode : current.mode });
     return;
   }
-  const mayReturn = unprotected(plan, place);
-  for (const [inner, item] of flatten(path, before, join)) mayReturn(inner, item);
+  const mayReturn = mayAccompany(plan, place);
+  for (const [inner, item] of flatten(path, before, join)) mayReturn(inner, item.kind);
   plan.put(place, current, before);
 }
 
@@ -85,12 +86,12 @@ async function undoMove(plan: Plan, step: Move, copied?: Item | null): Promise<v
   await moveToFreePlace(plan, now, home);
 }
 
-async function undoPatch(plan: Plan, { path, at, removed, added, head }: Patch): Promise<void> {
+async function undoPatch(plan: Plan, { path, at, removed, added, head, modes }: Patch): Promise<void> {
   const place = placeOf(plan, path, false);
   if (place.entry?.kind !== 'file' || place.entry.size !== at + added.size) throw changedSince(plan, path);
   const file = await plan.file(place);
   if ((await pump(slice(file.content, at, at + added.size), plan.job)) !== added.sha256) throw changedSince(plan, path);
   if (head && (await pump(slice(file.content, 0, at), plan.job)) !== head) throw changedSince(plan, path);
   await pump(removed, plan.job);
-  plan.rewrite(place, file, removed, { at, head });
+  plan.rewrite(place, file, removed, { at, head, mode: modes && file.mode === modes[1] ? modes[0] : file.mode });
 }

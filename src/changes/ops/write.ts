@@ -1,6 +1,7 @@
 import { FileJackError, invalid } from '../../errors.js';
 import type { Place } from '../../fence/place.js';
 import { documentKindOf } from '../../read/open-text.js';
+import { bytesAfter, paddingOf } from '../../read/padding.js';
 import { type Bytes, describeEncoding, detectEncoding, type Encoding, inMemory, PLAIN } from '../../text/encoding.js';
 import { lastEnding, withEnding } from '../../text/endings.js';
 import { type Content, fromBuffer, pump, using } from '../content.js';
@@ -11,6 +12,8 @@ export interface WriteOptions {
   /** A text encoding, or `base64` for bytes. By default a file keeps the encoding it has. */
   encoding?: string | undefined;
   if_hash?: string | undefined;
+  /** Sets or clears the execute bits. By default a file keeps its mode. */
+  executable?: boolean | undefined;
 }
 
 /** An append to a larger file does not read it. */
@@ -36,9 +39,17 @@ export async function planWrite(
     options.encoding?.toLowerCase() === 'base64'
       ? decodeBase64(content)
       : await encodeWhole(plan, place, file, content, options.encoding);
-  if (file) plan.rewrite(place, file, fromBuffer(bytes));
-  else plan.put(place, null, { kind: 'file', content: fromBuffer(bytes) });
+  const { executable } = options;
+  if (file) plan.rewrite(place, file, fromBuffer(bytes), { mode: modeFor(file, executable) });
+  else plan.put(place, null, { kind: 'file', content: fromBuffer(bytes), executable });
   return bytes.length;
+}
+
+/** Whoever may read a file may then run it. A file that an earlier step creates has no mode yet, and gets the usual one. */
+export function modeFor({ mode }: FileItem, executable: boolean | undefined): number | undefined {
+  if (executable === undefined) return mode;
+  const plain = (mode ?? 0o644) & ~0o111;
+  return executable ? (mode ?? plain) | ((plain & 0o444) >> 2) : plain;
 }
 
 /** Gives the number of bytes added. */
@@ -61,6 +72,7 @@ export async function planAppend(plan: Plan, path: string, content: string): Pro
 
 export async function writableFile(plan: Plan, place: Place): Promise<FileItem> {
   const file = await plan.file(place);
+  plan.expectNoPrivateKey(place);
   plan.expectWritable(place);
   return file;
 }
@@ -87,9 +99,9 @@ export async function checkHash(
 
 /** The encoding of a file whose text is to be changed. Documents and binary files are refused. */
 export async function editableEncoding(plan: Plan, place: Place, bytes: Bytes): Promise<Encoding> {
-  plan.workspace.policy.checkContent(place.path, bytes, place.shown);
+  plan.workspace.policy.checkSize(bytes.size, place.shown);
   refuseDocument(place, bytes);
-  const encoding = await detectEncoding(bytes);
+  const encoding = await detectEncoding(bytesAfter(bytes, await paddingOf(bytes, plan.job)));
   if (encoding) return noted(plan, encoding);
   throw new FileJackError(
     'UNSUPPORTED',
@@ -124,13 +136,22 @@ async function encodeWhole(
       return detectEncoding(old);
     }));
   const named = label === undefined ? undefined : await detectEncoding(inMemory(PLAIN.bom), label);
-  let encoding = existing ?? PLAIN;
-  if (named && named.codec.name !== existing?.codec.name) {
+  const isMisencoded = existing?.codec.unit === 1 && existing.bom.length === 0 && mustBeUtf8(place.path, text);
+  let encoding = isMisencoded ? PLAIN : (existing ?? PLAIN);
+  if (!named && existing && encoding.codec !== existing.codec)
+    plan.notes.add(`saved as UTF-8, which this kind of file must be; it looked like ${existing.codec.name} before`);
+  if (named && named.codec.name !== encoding.codec.name) {
     // Other programs need the mark to recognise UTF-16.
     encoding = { ...named, bom: named.codec.unit > 1 ? named.codec.encode('\ufeff') : PLAIN.bom };
   }
   const { codec, bom } = noted(plan, encoding);
   return bom.length === 0 ? codec.encode(text) : Buffer.concat([bom, codec.encode(text.replace(/^\ufeff/, ''))]);
+}
+
+/** Their own tools refuse these kinds in a legacy encoding, so a stray byte in the old text must not decide. */
+function mustBeUtf8(path: string, text: string): boolean {
+  const declaresEncoding = /^(?:.*\r?\n)?[ \t]*#.*coding[:=][ \t]*(?!utf-?8)\w/i.test(text.slice(0, 1000));
+  return /\.(?:pyi?|rb|jsonl?|ipynb|toml|ya?ml|rs|go|swift|dart|exs?|[cm]?[jt]sx?)$/i.test(path) && !declaresEncoding;
 }
 
 function decodeBase64(text: string): Buffer {

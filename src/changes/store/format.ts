@@ -37,12 +37,14 @@ function buildSchemas() {
     .refine((text) => !/^\.{0,2}$|[/\0]/.test(text) && (process.platform !== 'win32' || !text.includes('\\')));
   const size = z.int().nonnegative();
   const blob = z.object({ size, sha256: z.string(), offset: size.optional() });
+  const mode = size.max(0o7777);
   const owner = size.max(2 ** 32 - 1).optional();
   const attributes = {
-    mode: size.max(0o7777).optional(),
+    mode: mode.optional(),
     uid: owner,
     gid: owner,
     mtimeMs: z.number().min(-MAX_TIME_MS).max(MAX_TIME_MS).optional(),
+    xattrs: z.record(z.string().regex(/^[^\0]+$/), z.base64()).optional(),
   };
   const item: z.ZodType<Item<Blob>> = z.lazy(() =>
     z.discriminatedUnion('kind', [
@@ -79,6 +81,7 @@ function buildSchemas() {
         removed: blob,
         added: blob,
         head: z.string().optional(),
+        modes: z.tuple([mode, mode]).optional(),
         remark,
       }),
     ]),

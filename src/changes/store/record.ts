@@ -133,7 +133,7 @@ export class ChangeRecord {
     return this.file.readLive(Buffer.allocUnsafe(Math.max(0, Math.min(length, this.size - offset))), offset);
   }
 
-  private contentOf({ size, sha256, offset }: Blob): Content {
+  contentOf({ size, sha256, offset }: Blob): Content {
     const open = (): OpenBytes => {
       if (offset === undefined) throw new OsError('ENOENT', 'a copy in the undo store');
       return {

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { FileJackError } from '../../errors.js';
 import type { Position } from '../../position.js';
 import { describeUnread, readFile } from '../../read/read-file.js';
-import { showName, someOf } from '../../text/format.js';
+import { oneLine, showName, someOf } from '../../text/format.js';
 import { common, defineTool, type ToolContext } from '../tool.js';
 
 export const readFilesTool = defineTool({
@@ -47,6 +47,6 @@ async function addFile(
   } catch (error) {
     if (!(error instanceof FileJackError) || error.code === 'CANCELLED' || !heading) throw error;
     reportFailure(error, path);
-    add(`[${error.code}] ${error.message}\n${error.resolution}`);
+    add(`[${error.code}] ${oneLine(error.message)}\n${oneLine(error.resolution)}`);
   }
 }

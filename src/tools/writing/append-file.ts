@@ -5,7 +5,7 @@ import { common, defineTool, text } from '../tool.js';
 export const appendFileTool = defineTool({
   name: 'append_file',
   description: 'Add text to the end of a file, creating it if needed. No newline is added.',
-  effect: 'add',
+  effect: 'change',
   arguments: { path: common.path, content: text() },
   async run({ path, content }, { change, page }) {
     const { result } = await change({ targets: [path], build: (plan) => planAppend(plan, path, content) });

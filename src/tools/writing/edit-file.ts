@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { planEdit } from '../../changes/ops/edit.js';
+import { planEdit } from '../../changes/ops/patch.js';
 import { changeAndShow } from '../change-report.js';
 import { common, defineTool, flag, optionalText, text } from '../tool.js';
 

@@ -3,6 +3,7 @@ import { type ReplacedFile, Replacement, type ReplaceOptions } from '../../chang
 import type { Place } from '../../fence/place.js';
 import { collector } from '../../position.js';
 import { type GrepHit, grep } from '../../search/grep.js';
+import { positionPaths } from '../../search/walk.js';
 import { count, showName, someOf } from '../../text/format.js';
 import { DRY_RUN, showSteps, showStored } from '../change-report.js';
 import { globHint, patternHint } from '../search-report.js';
@@ -13,19 +14,19 @@ const FILES_PER_PREVIEW_PAGE = 200;
 
 export const replaceInFilesTool = defineTool({
   name: 'replace_in_files',
-  description:
-    'Replace text across a tree as one change: every match or none. To rename a symbol, set whole_word. Skips what .gitignore ignores.',
+  description: 'Replace text across a tree as one change: every match or none. To rename a symbol, set whole_word.',
   effect: 'change',
   searches: true,
   arguments: {
     path: common.path,
-    find: text('Literal unless regex; spans lines only where it has a newline'),
-    replace: text('With regex, $1 is a group'),
+    find: text('Literal unless regex; spans lines only with a newline, or [\\s\\S]'),
+    replace: text('With regex, $1 is a group, \\n a newline and \\\\ a backslash'),
     regex: flag(),
     ignore_case: common.ignore_case,
     whole_word: common.whole_word,
     glob: common.glob,
     exclude: common.exclude,
+    include_ignored: common.include_ignored,
     dry_run: common.dry_run,
     cursor: common.cursor,
   },
@@ -33,10 +34,13 @@ export const replaceInFilesTool = defineTool({
     const { page, job, workspace } = context;
     if (page.from && !args.dry_run) return showStored(context, page.from.mark ?? '', 'summary');
     const place = context.locate(args.path);
+    await page.recall(positionPaths(place, job));
     const replacement = new Replacement(place, args);
     const next = await replacement.findCandidates(job, page.from?.path, page.from && FILES_PER_PREVIEW_PAGE);
     const warning =
       page.from || replacement.candidates.length === 0 ? undefined : await nameInUse(context, place, args);
+    // Nothing that can fail comes after the change.
+    const leftOut = page.from ? [] : await replacement.scopeNotes(job);
     const targets = replacement.candidates.map(({ path }) => path);
     const {
       id,
@@ -44,19 +48,15 @@ export const replaceInFilesTool = defineTool({
       result: files,
     } = await context.change({ targets, dryRun: args.dry_run, build: (plan) => replacement.plan(plan) });
 
-    page.note(...replacement.skipped.notes());
+    if (!page.from && files.length > 0) page.note(totals(files));
+    page.note(...leftOut, ...replacement.skipped.notes());
     if (!page.from && files.length === 0) {
       page.add(
         `Nothing was replaced: no match would change${replacement.skipped.any ? ' in the files that were searched (see the notes)' : ''}.`,
       );
-      page.note(globHint(replacement.skipped) ?? patternHint(args.find, args.regex === true, 'regex'));
-      return page.note(
-        replacement.skipped.ignored
-          ? '.gitignore rules left entries out; name such a file or folder as path to change it'
-          : undefined,
-      );
+      return page.note(globHint(replacement.skipped) ?? patternHint(args.find, args.regex === true, 'regex'));
     }
-    if (!page.from) page.note(totals(files), warning);
+    page.note(warning);
     if (!args.dry_run) return showSteps(context, steps, 'summary', id);
     page.note(DRY_RUN);
     for (const [index, step] of steps.entries())
@@ -76,7 +76,7 @@ function totals(files: ReplacedFile[]): string {
 async function nameInUse(
   { job, workspace }: ToolContext,
   place: Place,
-  { find, replace, glob, exclude }: ReplaceOptions,
+  { find, replace, glob, exclude, include_ignored }: ReplaceOptions,
 ): Promise<string | undefined> {
   if (!/^[\p{L}_$][\p{L}\p{N}_$]{0,200}$/u.test(replace) || replace === find) return undefined;
   const hits: GrepHit[] = [];
@@ -88,6 +88,7 @@ async function nameInUse(
     max_matches: 3,
     glob,
     exclude,
+    include_ignored,
   } as const;
   const { limited } = await grep(place, options, collector(hits), job);
   const names = someOf(hits.map(({ path }) => showName(workspace.display(path))));

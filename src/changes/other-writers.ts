@@ -1,0 +1,135 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Disk } from '../fence/disk.js';
+import { type Entry, isUnmodified } from '../fence/entry.js';
+import { closing, type OpenFile } from '../fence/open-file.js';
+import { pathsOpenForWriting } from '../fence/processes.js';
+import type { Job } from '../job.js';
+import { type Content, changedMeanwhile, Interference, toBuffer } from './content.js';
+
+/** How long a program that opens a file, writes and closes it again is waited for. */
+const PATIENCE_MS = 200;
+const RETRY_MS = 10;
+/** Where no lease can be had, a file counts as left alone once it has not been written for this long. */
+const QUIET_MS = 50;
+const MAX_COMPARED_BYTES = 128 << 20;
+
+/** A file that has lost its name, and that a program which opened it just before could still write to. */
+interface Displaced {
+  path: string;
+  /** The temporary name that it has now. */
+  aside: string;
+  /** Its state once all that it held had been accounted for. */
+  settled: Entry;
+  /** What it held when the change was planned, if that was kept. */
+  content: Content | undefined;
+}
+
+/**
+ * Keeps one change from losing what other programs write meanwhile. They take none of our locks, so this rests on the
+ * kernel's leases: one can be had only while nobody else writes, and makes whoever comes next wait.
+ */
+export class OtherWriters {
+  private readonly displaced: Displaced[] = [];
+  private openPaths: Set<string> | undefined;
+
+  constructor(private readonly disk: Disk) {}
+
+  /** Runs `action` once no other program has the file open for writing, provided that it is still as `seen`. */
+  async whileAbsent(path: string, seen: Entry | undefined, action: (file: OpenFile) => void): Promise<void> {
+    for (const giveUpAt = performance.now() + PATIENCE_MS; ; await setTimeout(RETRY_MS)) {
+      const isDone = await closing(this.disk.open(path), async (file) => {
+        const lease = file.takeLease('read');
+        if (lease === 'unavailable') await untilQuiet(file);
+        if (lease === 'in use' || (lease === 'unavailable' && this.isListedAsOpen(path))) return false;
+        expectAsSeen(file, seen);
+        action(file);
+        file.endLease();
+        return true;
+      });
+      if (isDone) return;
+      if (performance.now() > giveUpAt) throw new Interference('open', path);
+    }
+  }
+
+  /** Sets a file's length just when nobody is adding to it. Whatever is appended from then on lies past our bytes. */
+  async resize(file: OpenFile, seen: Entry | undefined, size: number): Promise<void> {
+    if (file.takeLease('write') !== 'held') await untilQuiet(file);
+    expectAsSeen(file, seen);
+    file.truncate(size);
+    file.endLease();
+  }
+
+  /** Runs `rename`, which gives `staged` the name `path` and leaves the old file at `aside`. */
+  replace(old: Omit<Displaced, 'settled'>, seen: Entry | undefined, staged: string, rename: () => void): Promise<void> {
+    return this.whileAbsent(old.path, seen, (file) => {
+      const next = this.disk.open(staged, 'append');
+      try {
+        // Whoever opens the new file waits until the rows that went to the old one have been carried over.
+        const isLeased = next.takeLease('write') === 'held' && file.holdsLease('read');
+        const displaced = { ...old, settled: file.stat() };
+        rename();
+        if (isLeased && !file.holdsLease('read') && !this.carryOver(displaced, file, next)) {
+          this.disk.rename(old.aside, old.path);
+          throw new Interference('open', old.path);
+        }
+        this.displaced.push(displaced);
+      } finally {
+        next.close();
+      }
+    });
+  }
+
+  /** The last look at the replaced files before they go. It catches a program that was slow to finish opening one. */
+  async expectNoneLate(job: Job): Promise<void> {
+    for (const displaced of this.displaced.splice(0)) {
+      if (job.due) await job.pause();
+      const file = this.disk.open(displaced.aside);
+      let next: OpenFile | undefined;
+      try {
+        if (file.takeLease('read') !== 'in use' && isUnmodified(displaced.settled, file.stat())) continue;
+        next = this.disk.open(displaced.path, 'append');
+        if (!this.carryOver(displaced, file, next)) throw new Interference('open', displaced.path);
+      } finally {
+        next?.close();
+        file.close();
+      }
+    }
+  }
+
+  /** Lets the old file's writers finish, and adds what they appended to the new one. False if they did anything else. */
+  private carryOver(displaced: Displaced, old: OpenFile, next: OpenFile): boolean {
+    const { settled, content } = displaced;
+    old.endLease();
+    // The event loop must not turn here: another of our calls could stumble on the lease of the new file.
+    for (const giveUpAt = performance.now() + PATIENCE_MS; old.takeLease('read') === 'in use'; ) {
+      if (performance.now() > giveUpAt) return false;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 0.2);
+    }
+    const now = old.stat();
+    if (isUnmodified(settled, now)) return true;
+    if (!content || now.size <= settled.size || now.size > MAX_COMPARED_BYTES) return false;
+    const bytes = old.readLive(Buffer.allocUnsafe(now.size), 0);
+    if (!bytes.subarray(0, content.size).equals(toBuffer(content))) return false;
+    next.write(bytes.subarray(settled.size));
+    displaced.settled = now;
+    return true;
+  }
+
+  private isListedAsOpen(path: string): boolean {
+    this.openPaths ??= pathsOpenForWriting();
+    const isOpen = this.openPaths.has(path);
+    if (isOpen) this.openPaths = undefined;
+    return isOpen;
+  }
+}
+
+async function untilQuiet(file: OpenFile): Promise<void> {
+  const age = Date.now() - file.entry.mtimeMs;
+  if (age > -QUIET_MS && age < QUIET_MS) await setTimeout(QUIET_MS - Math.max(age, 0));
+}
+
+function expectAsSeen(file: OpenFile, seen: Entry = file.entry): void {
+  const now = file.stat();
+  const isSameAccess = now.mode === seen.mode && now.uid === seen.uid && now.gid === seen.gid;
+  if (!isUnmodified(seen, now) || !isSameAccess) throw changedMeanwhile(file.path);
+}

@@ -1,0 +1,204 @@
+import { documentKind } from '../documents/kinds.js';
+import { FileJackError, hasCode, unlessRefused } from '../errors.js';
+import type { Folder } from '../fence/folder.js';
+import type { OpenFile } from '../fence/open-file.js';
+import { MAX_FILES_PER_RUN, Ripgrep, ripgrepName } from '../fence/ripgrep.js';
+import type { Job } from '../job.js';
+import { Denial } from '../policy/denial.js';
+import type { Query } from './query.js';
+
+/** A file that may hold a match. Nothing about its content is known until it is opened through the fence. */
+export interface Candidate {
+  readonly path: string;
+  /** Relative to the searched folder. */
+  readonly relative: string;
+  open(): OpenFile;
+}
+
+/** Some of a folder's files. */
+interface Share {
+  readonly folder: Folder;
+  readonly indexes: number[];
+}
+
+/** Well within each platform's limit on a command line, with room for the pattern. */
+const MAX_ARGUMENT_CHARS = process.platform === 'win32' ? 4000 : 100_000;
+/** Ripgrep holds a whole line in memory, and a disk image is one line. A larger file is always a candidate. */
+const MAX_FILTERED_BYTES = 8 << 20;
+/** A link that was swapped in can lead ripgrep to a pipe, where it would wait for ever. */
+const PATIENCE_MS = 10_000;
+const LIST_CLEARED = ['--files-without-match', '--null', '--no-mmap'];
+
+export function candidateAt(folder: Folder, index: number): Candidate {
+  return {
+    path: folder.pathAt(index),
+    relative: folder.relative + folder.nameAt(index),
+    open: () => folder.openFile(index),
+  };
+}
+
+/**
+ * Clears the files of one batch that cannot hold a match. The quick way gives ripgrep their paths, but then another
+ * program could swap one for a link, and whether it was cleared would tell of a file outside the fence. So that answer
+ * counts only for folders that provably did not change. Other files are opened through the fence and filtered again.
+ */
+export class Prefilter {
+  firstPath: string | undefined;
+  private readonly shares: Share[] = [];
+  private readonly operands: string[] = [];
+  private files = 0;
+  private chars = 0;
+  private ripgrep: Ripgrep | undefined;
+  private cleared: Promise<Set<string> | undefined> | undefined;
+
+  constructor(
+    private readonly top: Folder,
+    private readonly query: Query,
+    readonly capacity: number,
+    private readonly job: Job,
+  ) {}
+
+  get isFull(): boolean {
+    return this.files >= this.capacity || this.chars >= MAX_ARGUMENT_CHARS;
+  }
+
+  /** Takes as many of a folder's files as fit, and gives back the rest. A whole folder costs one argument. */
+  add(folder: Folder, indexes: number[], isWhole: boolean): number[] {
+    this.firstPath ??= folder.relative + folder.nameAt(indexes[0] ?? 0);
+    let taken = indexes.length;
+    if (isQuick(folder) && isWhole) this.addOperand(`./${folder.relative}`);
+    else if (isQuick(folder)) {
+      taken = 0;
+      // Ripgrep's limit on size does not hold for a file that is named outright.
+      for (const entry of unlessRefused(() => folder.stat(indexes.slice(0, 1000))) ?? [undefined]) {
+        const name = folder.nameAt(indexes[taken++] ?? 0);
+        if (entry && entry.size <= this.maxBytes && isFilterable(name)) this.addOperand(`./${folder.relative}${name}`);
+        if (this.chars >= MAX_ARGUMENT_CHARS) break;
+      }
+    }
+    this.shares.push({ folder, indexes: indexes.slice(0, taken) });
+    this.files += taken;
+    return indexes.slice(taken);
+  }
+
+  start(): this {
+    if (this.operands.length === 0) return this;
+    const options = [...LIST_CLEARED, '--max-depth=1', `--max-filesize=${this.maxBytes}`, '--path-separator=/'];
+    this.ripgrep = new Ripgrep([...options, ...this.query.loose], { folder: this.top, paths: this.operands }, this.job);
+    const timer = setInterval(
+      () => this.steadyFolders().size < this.quickFolders().size && this.abandon(),
+      PATIENCE_MS,
+    );
+    // How it failed may tell of the outside too. A true failure comes again in the run on open files.
+    this.cleared = namesFrom(this.ripgrep)
+      .catch(() => undefined)
+      .finally(() => clearInterval(timer));
+    return this;
+  }
+
+  async candidates(): Promise<Candidate[]> {
+    const cleared = await this.cleared;
+    this.job.throwIfCancelled();
+    const steady = cleared ? this.steadyFolders() : new Set();
+    const left: [Candidate, isFiltered: boolean][] = [];
+    for (const { folder, indexes } of this.shares) {
+      const isSteady = steady.has(folder);
+      for (const index of indexes) {
+        const name = folder.nameAt(index);
+        if (isSteady && cleared?.has(`./${folder.relative}${name}`) && isFilterable(name)) continue;
+        left.push([candidateAt(folder, index), isSteady || !isFilterable(name)]);
+      }
+      if (this.job.due) await this.job.pause();
+    }
+    const candidates: Candidate[] = [];
+    for (let from = 0; from < left.length; from += MAX_FILES_PER_RUN)
+      candidates.push(...(await this.filterOpened(left.slice(from, from + MAX_FILES_PER_RUN))));
+    return candidates;
+  }
+
+  abandon(): void {
+    this.ripgrep?.abandon();
+  }
+
+  /** A file over the operator's limit is never read, so that being listed as skipped tells nothing of its content. */
+  private get maxBytes(): number {
+    return Math.min(MAX_FILTERED_BYTES, this.top.workspace.policy.options.max_file_size || MAX_FILTERED_BYTES);
+  }
+
+  private addOperand(path: string): void {
+    this.operands.push(path);
+    this.chars += path.length + 3;
+  }
+
+  private quickFolders(): Set<Folder> {
+    return new Set(this.shares.map(({ folder }) => folder).filter(isQuick));
+  }
+
+  /**
+   * The folders whose entries, and the way to them, are as they were when listed. Renaming a folder marks both it and
+   * its parent as changed, so one of the two being unchanged proves that step of the way.
+   */
+  private steadyFolders(): Set<Folder> {
+    const check = (prefix: string): Folder[] => {
+      const known = new Map<Folder, boolean>();
+      const isUnchanged = (folder: Folder): boolean => {
+        if (!known.has(folder)) known.set(folder, folder.isUnchanged(prefix));
+        return known.get(folder) === true;
+      };
+      const isInPlace = (folder: Folder): boolean =>
+        !folder.parent || ((isUnchanged(folder) || isUnchanged(folder.parent)) && isInPlace(folder.parent));
+      return [...this.quickFolders()].filter((folder) => isUnchanged(folder) && isInPlace(folder));
+    };
+    return new Set(unlessRefused(() => this.top.pinned(check)));
+  }
+
+  /** Drops private keys without a word, as any sign of one would tell whether it matched. Filters the rest if need be. */
+  private async filterOpened(files: [Candidate, isFiltered: boolean][]): Promise<Candidate[]> {
+    const kept = new Set<Candidate>();
+    const open = new Map<OpenFile, Candidate>();
+    try {
+      for (const [candidate, isFiltered] of files) {
+        if (this.job.due) await this.job.pause();
+        const file = tryToOpen(candidate);
+        if (file instanceof Denial) continue;
+        kept.add(candidate);
+        if (file instanceof FileJackError) continue;
+        if (isFiltered || file.size > this.maxBytes) file.close();
+        else open.set(file, candidate);
+      }
+      if (open.size === 0) return [...kept];
+      const ripgrep = new Ripgrep([...LIST_CLEARED, ...this.query.loose], { files: [...open.keys()] }, this.job);
+      const cleared = await namesFrom(ripgrep);
+      for (const [index, [file, candidate]] of [...open].entries())
+        if (cleared.has(ripgrepName(file, index))) kept.delete(candidate);
+      return [...kept];
+    } finally {
+      for (const file of open.keys()) file.close();
+    }
+  }
+}
+
+function isQuick(folder: Folder): boolean {
+  return folder.isWatchable && folder.relative.isWellFormed();
+}
+
+/** A document's text is not in its bytes, and ripgrep cannot be told a name that is not UTF-8. */
+function isFilterable(name: string): boolean {
+  return documentKind(name) === undefined && name.isWellFormed() && !name.includes('\ufffd');
+}
+
+/** A file that cannot be opened stays a candidate, so that the search meets the failure and reports it. */
+function tryToOpen(candidate: Candidate): OpenFile | FileJackError {
+  try {
+    return candidate.open();
+  } catch (error) {
+    if (error instanceof FileJackError && !hasCode(error, 'CANCELLED')) return error;
+    throw error;
+  }
+}
+
+async function namesFrom(ripgrep: Ripgrep): Promise<Set<string>> {
+  const names = new Set<string>();
+  for await (const records of ripgrep.records('\0')) for (const name of records) names.add(name);
+  return names;
+}
