@@ -37,7 +37,9 @@ export function ripgrepName(file: OpenFile, index: number): string {
 
 /** One run of the bundled ripgrep, with no shell and no environment. */
 export class Ripgrep {
-  private stderr = '';
+  /** What it said of the files that it passed over, and what followed the last record. Complete once `records` has ended. */
+  stderr = '';
+  trailer = '';
   private child: ChildProcess | undefined;
   private abandoned = false;
 
@@ -83,7 +85,7 @@ export class Ripgrep {
     });
     const fed = 'stream' in input && child.stdin && feed(child.stdin, input.stream).catch(stop);
     try {
-      if (child.stdout) yield* splitRecords(child.stdout.setEncoding(encoding), separator);
+      if (child.stdout) this.trailer = yield* splitRecords(child.stdout.setEncoding(encoding), separator);
       const status = await exited;
       job.throwIfCancelled();
       if (failure) throw failure;
@@ -105,7 +107,7 @@ export class Ripgrep {
   }
 
   private throwIfBadPattern(): void {
-    if ('paths' in this.input && /^rg: \.[\\/]/.test(this.stderr)) return;
+    if ('paths' in this.input && /^rg: \.[\\/]/m.test(this.stderr)) return;
     const reason = /^error: (.*)/m.exec(this.stderr)?.[1] ?? this.stderr.replace(/^rg: /, '').split('\n', 1)[0] ?? '';
     if (reason === '') throw cannotRun('ripgrep failed, and gave no reason');
     if (/\(os error \d+\)/.test(reason)) throw cannotRun(reason.replace(/^.*: /, ''));
@@ -130,7 +132,7 @@ async function feed(input: Writable, chunks: AsyncIterable<Buffer> | Iterable<Bu
   input.end();
 }
 
-async function* splitRecords(output: Readable, separator: string): AsyncGenerator<string[]> {
+async function* splitRecords(output: Readable, separator: string): AsyncGenerator<string[], string> {
   let partial = '';
   for await (const chunk of output as AsyncIterable<string>) {
     const records = chunk.split(separator);
@@ -140,6 +142,7 @@ async function* splitRecords(output: Readable, separator: string): AsyncGenerato
       throw new FileJackError('TOO_LARGE', 'One line has too many matches.', 'Match fewer places.');
     if (records.length > 0) yield records;
   }
+  return partial;
 }
 
 function cannotRun(cause: string | undefined): FileJackError {

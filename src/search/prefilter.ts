@@ -5,6 +5,7 @@ import type { OpenFile } from '../fence/open-file.js';
 import { MAX_FILES_PER_RUN, Ripgrep, ripgrepName } from '../fence/ripgrep.js';
 import type { Job } from '../job.js';
 import { Denial } from '../policy/denial.js';
+import { splitPath } from '../position.js';
 import type { Query } from './query.js';
 
 /** A file that may hold a match. Nothing about its content is known until it is opened through the fence. */
@@ -19,6 +20,8 @@ export interface Candidate {
 interface Share {
   readonly folder: Folder;
   readonly indexes: number[];
+  /** Those that ripgrep was not given. */
+  readonly withheld: Set<number>;
 }
 
 /** Well within each platform's limit on a command line, with room for the pattern. */
@@ -27,7 +30,11 @@ const MAX_ARGUMENT_CHARS = process.platform === 'win32' ? 4000 : 100_000;
 const MAX_FILTERED_BYTES = 8 << 20;
 /** A link that was swapped in can lead ripgrep to a pipe, where it would wait for ever. */
 const PATIENCE_MS = 10_000;
-const LIST_CLEARED = ['--files-without-match', '--null', '--no-mmap'];
+const STAT_BATCH = 1000;
+const LIST_MATCHING = ['--files-with-matches', '--null', '--no-mmap'];
+/** How ripgrep names a file that it could not read or, with --debug, found too large. */
+const PASSED_OVER =
+  /^rg: (?:(\.\/.*?): (?:IO error for .*|[^:]*\(os error \d+\))|DEBUG.*? ignoring (\..*): \d+ bytes)$/gm;
 
 export function candidateAt(folder: Folder, index: number): Candidate {
   return {
@@ -49,7 +56,7 @@ export class Prefilter {
   private files = 0;
   private chars = 0;
   private ripgrep: Ripgrep | undefined;
-  private cleared: Promise<Set<string> | undefined> | undefined;
+  private named: Promise<Set<string> | undefined> | undefined;
 
   constructor(
     private readonly top: Folder,
@@ -65,47 +72,50 @@ export class Prefilter {
   /** Takes as many of a folder's files as fit, and gives back the rest. A whole folder costs one argument. */
   add(folder: Folder, indexes: number[], isWhole: boolean): number[] {
     this.firstPath ??= folder.relative + folder.nameAt(indexes[0] ?? 0);
+    const withheld = new Set<number>();
     let taken = indexes.length;
     if (isQuick(folder) && isWhole) this.addOperand(`./${folder.relative}`);
     else if (isQuick(folder)) {
       taken = 0;
       // Ripgrep's limit on size does not hold for a file that is named outright.
-      for (const entry of unlessRefused(() => folder.stat(indexes.slice(0, 1000))) ?? [undefined]) {
-        const name = folder.nameAt(indexes[taken++] ?? 0);
+      for (const entry of unlessRefused(() => folder.stat(indexes.slice(0, STAT_BATCH))) ?? [undefined]) {
+        const index = indexes[taken++] ?? 0;
+        const name = folder.nameAt(index);
         if (entry && entry.size <= this.maxBytes && isFilterable(name)) this.addOperand(`./${folder.relative}${name}`);
+        else withheld.add(index);
         if (this.chars >= MAX_ARGUMENT_CHARS) break;
       }
     }
-    this.shares.push({ folder, indexes: indexes.slice(0, taken) });
+    this.shares.push({ folder, indexes: indexes.slice(0, taken), withheld });
     this.files += taken;
     return indexes.slice(taken);
   }
 
   start(): this {
     if (this.operands.length === 0) return this;
-    const options = [...LIST_CLEARED, '--max-depth=1', `--max-filesize=${this.maxBytes}`, '--path-separator=/'];
-    this.ripgrep = new Ripgrep([...options, ...this.query.loose], { folder: this.top, paths: this.operands }, this.job);
+    const limits = ['--max-depth=1', `--max-filesize=${this.maxBytes}`, '--max-count=1'];
+    const options = [...LIST_MATCHING, ...limits, '--path-separator=/', '--debug', '--stats', ...this.query.loose];
+    this.ripgrep = new Ripgrep(options, { folder: this.top, paths: this.operands }, this.job);
     const timer = setInterval(
       () => this.steadyFolders().size < this.quickFolders().size && this.abandon(),
       PATIENCE_MS,
     );
     // How it failed may tell of the outside too. A true failure comes again in the run on open files.
-    this.cleared = namesFrom(this.ripgrep)
+    this.named = namesFrom(this.ripgrep)
       .catch(() => undefined)
       .finally(() => clearInterval(timer));
     return this;
   }
 
   async candidates(): Promise<Candidate[]> {
-    const cleared = await this.cleared;
-    this.job.throwIfCancelled();
-    const steady = cleared ? this.steadyFolders() : new Set();
+    const [steady, named] = await this.outcome();
     const left: [Candidate, isFiltered: boolean][] = [];
-    for (const { folder, indexes } of this.shares) {
+    for (const { folder, indexes, withheld } of this.shares) {
       const isSteady = steady.has(folder);
+      const names = named.get(`./${folder.relative}`);
       for (const index of indexes) {
         const name = folder.nameAt(index);
-        if (isSteady && cleared?.has(`./${folder.relative}${name}`) && isFilterable(name)) continue;
+        if (isSteady && !names?.has(name) && !withheld.has(index) && isFilterable(name)) continue;
         left.push([candidateAt(folder, index), isSteady || !isFilterable(name)]);
       }
       if (this.job.due) await this.job.pause();
@@ -128,6 +138,27 @@ export class Prefilter {
   private addOperand(path: string): void {
     this.operands.push(path);
     this.chars += path.length + 3;
+  }
+
+  /** The folders for which ripgrep's answer counts, and in each the files that matched or that it passed over. */
+  private async outcome(): Promise<[steady: Set<Folder>, named: Map<string, Set<string>>]> {
+    const matching = await this.named;
+    this.job.throwIfCancelled();
+    if (!matching || !this.ripgrep) return [new Set(), new Map()];
+    const { stderr, trailer } = this.ripgrep;
+    const passedOver = Array.from(stderr.matchAll(PASSED_OVER), ([, unread, tooLarge]) => unread ?? tooLarge ?? '');
+    const named = new Map<string, Set<string>>();
+    for (const path of [...matching, ...passedOver]) {
+      const [folder, name] = splitPath(this.top.workspace.paths.withSlashes(path));
+      named.set(folder, (named.get(folder) ?? new Set()).add(name));
+    }
+    // Those messages are meant for people, so they are believed only if every file is accounted for.
+    const quick = this.shares.filter(({ folder }) => isQuick(folder));
+    const given = quick.reduce((sum, { indexes, withheld }) => sum + indexes.length - withheld.size, 0);
+    const searched = Number(/^(\d+) files searched/m.exec(trailer)?.[1]);
+    const steady = this.steadyFolders();
+    const isExplained = searched + passedOver.length === given || steady.size < this.quickFolders().size;
+    return [isExplained ? steady : new Set(), named];
   }
 
   private quickFolders(): Set<Folder> {
@@ -167,10 +198,10 @@ export class Prefilter {
         else open.set(file, candidate);
       }
       if (open.size === 0) return [...kept];
-      const ripgrep = new Ripgrep([...LIST_CLEARED, ...this.query.loose], { files: [...open.keys()] }, this.job);
-      const cleared = await namesFrom(ripgrep);
+      const ripgrep = new Ripgrep([...LIST_MATCHING, ...this.query.loose], { files: [...open.keys()] }, this.job);
+      const matching = await namesFrom(ripgrep);
       for (const [index, [file, candidate]] of [...open].entries())
-        if (cleared.has(ripgrepName(file, index))) kept.delete(candidate);
+        if (!matching.has(ripgrepName(file, index))) kept.delete(candidate);
       return [...kept];
     } finally {
       for (const file of open.keys()) file.close();

@@ -125,7 +125,7 @@ test.skipIf(process.platform !== 'linux').each([
 ])(
   'while a %s is swapped for a link, each reply is as frequent whatever lies outside (%s, %s, %s)',
   async (_, name, target, inside) => {
-    const base = scratch({ 'root/d/a.txt': inside, 'outside/a.txt': '' });
+    const base = scratch({ 'root/d/a.txt': inside, 'root/d/.env': '', 'outside/a.txt': '' });
     const { call } = await connect([join(base, 'root')]);
     const swapper = spawn(process.execPath, ['-e', SWAPPER, join(base, 'root', name), join(base, target)]);
     const exited = new Promise((resolve) => swapper.on('exit', resolve));
