@@ -272,7 +272,7 @@ const TARGETS = {
       ],
     ]);
     const [, id] = /change id: (\w+)/.exec((await server.call(name, args)).content[1].text);
-    const record = join(fuzzer.stateDir, 'v1/changes', id);
+    const record = join(fuzzer.stateDir, 'v2/changes', id);
     const reframe = (_, frame, json) => {
       const wrong = Buffer.from(JSON.stringify(fuzzer.corrupt(JSON.parse(json))));
       return `${frame} ${wrong.length} ${crc32(wrong).toString(16)}\n${wrong.toString('latin1')}`;

@@ -1,8 +1,9 @@
-// npm run stress [-- NAME...]. SEED repeats a run. It needs Linux, and uses only scratch folders.
+// npm run stress [-- NAME...]. SEED repeats a run. It needs Linux, and root for the power cuts, and uses only scratch folders.
 import { killRuns } from '../test/changes/kill-runs.js';
 import { fuzz } from './fuzz.js';
 import { limits } from './limits.js';
 import { model } from './model.js';
+import { powerCuts } from './power-cuts.js';
 import { race } from './race.js';
 import { soak } from './soak.js';
 
@@ -13,6 +14,7 @@ const RUNS = {
     replace: await killRuns({ scenario: 'replace', runs: 200 }),
     mixed: await killRuns({ scenario: 'mixed', runs: 200 }),
   }),
+  cuts: () => powerCuts({ cuts: 240, seed }),
   model: () => model({ trees: 2000, stepsPerTree: 25, seed }),
   fuzz: () => fuzz({ rounds: 10_000, seed }),
   limits,

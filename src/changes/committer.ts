@@ -1,4 +1,4 @@
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { FileJackError, hasCode, messageOf } from '../errors.js';
 import { locate } from '../fence/locate.js';
 import { isErrno } from '../fence/os-error.js';
@@ -6,10 +6,13 @@ import type { Workspace } from '../fence/workspace.js';
 import { Job } from '../job.js';
 import { log } from '../log.js';
 import { NOT_ALLOWED } from './attributes.js';
-import { type Fallbacks, Plan } from './plan.js';
+import { type Fallbacks, noFallbacks, Plan } from './plan.js';
 import { sweep } from './recovery.js';
-import { isIndivisible, pathsOf, type Step } from './steps.js';
+import type { SeenFiles } from './seen-files.js';
+import { discard } from './staging.js';
+import { isHold, isIndivisible, pathsOf, type Step } from './steps.js';
 import type { Claim } from './store/claim.js';
+import { StoreFailure } from './store/record.js';
 import type { Store } from './store/store.js';
 import { Transaction } from './transaction.js';
 
@@ -21,7 +24,19 @@ export interface ChangeRequest<T> {
   /** May run more than once. */
   build(plan: Plan): T | Promise<T>;
   dryRun?: boolean | undefined;
-  undoes?: string;
+  /** The changes that it takes back, oldest first. */
+  undoes?: readonly string[];
+  /** True for a permanent delete, which goes ahead unrecorded when the disk has no room for a record. */
+  freesSpace?: boolean | undefined;
+  caller?: Caller | undefined;
+}
+
+/** Who asks for a change. */
+export interface Caller {
+  /** The name that it gave itself. */
+  client?: string | undefined;
+  /** Set for a caller whose overwrites are checked against what it has seen. */
+  seen?: SeenFiles | undefined;
 }
 
 export interface Outcome<T> {
@@ -41,19 +56,54 @@ export async function commit<T>(
   request: ChangeRequest<T>,
   job: Job,
 ): Promise<Outcome<T>> {
-  const fallbacks: Fallbacks = { inPlace: new Set(), copyMoves: false };
+  try {
+    return await commitRecorded(store, workspace, request, job);
+  } catch (error) {
+    if (!request.freesSpace || !isErrno(error instanceof StoreFailure ? error.cause : error, 'ENOSPC', 'EDQUOT'))
+      throw error;
+  }
+  const plan = new Plan(workspace, job, { id: store.newId(), held: store.heldFolder() });
+  const result = await request.build(plan);
+  for (const { path } of plan.steps) {
+    await discard(workspace.disk, path, new Job());
+    await workspace.disk.syncDirectory(dirname(path));
+  }
+  return {
+    id: undefined,
+    steps: plan.steps,
+    notes: [...plan.notes, 'the disk was too full to note it in the history'],
+    result,
+  };
+}
+
+async function commitRecorded<T>(
+  store: Store,
+  workspace: Workspace,
+  request: ChangeRequest<T>,
+  job: Job,
+): Promise<Outcome<T>> {
+  const fallbacks = noFallbacks();
+  const seen = request.caller?.seen;
   const scope = request.dryRun ? [] : await scopeOf(workspace, request.targets, job);
   for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
     const claim = scope.length > 0 ? await store.locks.acquire(scope, job) : undefined;
     try {
-      const plan = new Plan(workspace, job, fallbacks);
+      // An id that is taken under the lock sorts after those of all earlier changes to the same paths.
+      const id = store.newId();
+      const plan = new Plan(workspace, job, { id, held: claim?.folders.held ?? store.heldFolder(), fallbacks });
       const result = await request.build(plan);
-      const outcome = { id: undefined, steps: plan.steps, notes: [...plan.notes], result };
-      if (request.dryRun || plan.steps.length === 0) return outcome;
+      await seen?.expectNoUnseenOverwrite(plan);
+      if (request.dryRun || plan.steps.length === 0)
+        return { id: undefined, steps: plan.steps, notes: [...plan.notes], result };
       const unlocked = plan.steps.flatMap(pathsOf).filter((path) => !claim?.covers(path));
       for (const path of unlocked) scope.push(path);
-      const id = claim && unlocked.length === 0 ? await carryOut(store, claim, plan, request) : undefined;
-      if (id !== undefined) return { ...outcome, id };
+      if (!claim || unlocked.length > 0) continue;
+      const remember = await seen?.follow(plan);
+      if (!(await carryOut(store, claim, plan, request))) continue;
+      remember?.();
+      for (const step of plan.steps.filter(isHold))
+        step.origin = step.op === 'hold' ? join(claim.folders.held, step.name) : step.path;
+      return { id, steps: plan.steps, notes: [...plan.notes], result };
     } finally {
       claim?.release();
     }
@@ -61,14 +111,16 @@ export async function commit<T>(
   throw new FileJackError('CONFLICT', 'The files kept changing during the call. Nothing was changed.', 'Call again.');
 }
 
-/** Undefined if the file system refused in a way that another plan can get round. */
-async function carryOut(
-  store: Store,
-  claim: Claim,
-  plan: Plan,
-  { tool, undoes }: ChangeRequest<unknown>,
-): Promise<string | undefined> {
-  const transaction = new Transaction(plan, claim, { id: store.newId(), tool, undoes }, store.maxBytes);
+/** False if the file system refused in a way that another plan can get round. */
+async function carryOut(store: Store, claim: Claim, plan: Plan, request: ChangeRequest<unknown>): Promise<boolean> {
+  const { tool, caller, undoes: [undoes, ...also] = [] } = request;
+  const alsoUndoes = also.length > 0 ? also : undefined;
+  const transaction = new Transaction(
+    plan,
+    claim,
+    { id: plan.id, tool, client: caller?.client, undoes, alsoUndoes },
+    store,
+  );
   const { heading } = transaction;
   try {
     await transaction.run();
@@ -80,7 +132,7 @@ async function carryOut(
         `Change ${heading.id} was made, but may not be safely on disk. ${messageOf(error)}`,
         'Check the disk.',
       );
-    if (learn(plan.fallbacks, transaction.current, error)) return undefined;
+    if (learn(plan.fallbacks, transaction.current, error)) return false;
     throw error;
   }
   try {
@@ -88,13 +140,18 @@ async function carryOut(
   } catch (error) {
     log(`change ${heading.id} left a temporary file behind: ${messageOf(error)}`);
   }
-  store.keep(claim, heading.id);
-  return heading.id;
+  store.keep(claim, heading.id, plan.steps);
+  return true;
 }
 
 function learn(fallbacks: Fallbacks, step: Step | undefined, error: unknown): boolean {
   if (step?.op === 'move' && isErrno(error, 'EXDEV') && !fallbacks.copyMoves) {
     fallbacks.copyMoves = true;
+    return true;
+  }
+  // A bind mount or a subvolume can share the store's device number and still refuse the rename.
+  if (step && isHold(step) && isErrno(error, 'EXDEV') && !fallbacks.copyDeletes) {
+    fallbacks.copyDeletes = true;
     return true;
   }
   // A foreign owner or attribute, an unwritable folder, or a file that is a mount point.

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { isUnmodified } from '../fence/entry.js';
 import type { Job } from '../job.js';
-import { pump } from './content.js';
-import type { FileItem, Item } from './steps.js';
+import { type Content, fromBuffer, pump } from './content.js';
+import { type FileItem, flatten, type Item } from './steps.js';
 
 type FileTest = (current: FileItem, expected: FileItem) => boolean | Promise<boolean>;
 
@@ -23,10 +23,24 @@ async function compare(path: string, current: Item, expected: Item, isSame: File
 
 /** The first path whose name, kind or bytes differ from those of a stored item. */
 export function firstDifference(path: string, current: Item, stored: Item, job: Job): Promise<string | undefined> {
-  return compare(path, current, stored, async ({ content }, { content: expected }) => {
-    if (job.due) await job.pause();
-    return content.size === expected.size && (await pump(content, job)) === expected.sha256;
-  });
+  return compare(path, current, stored, ({ content }, expected) => isSameContent(content, expected.content, job));
+}
+
+export async function isSameContent(a: Content, b: Content, job: Job): Promise<boolean> {
+  if (job.due) await job.pause();
+  const hashOf = async (content: Content): Promise<string> => content.sha256 ?? (await pump(content, job));
+  return a === b || (a.size === b.size && (await hashOf(a)) === (await hashOf(b)));
+}
+
+/** Equal for two items with the same names, kinds, link targets and bytes. */
+export async function digestOf(item: Item, job: Job): Promise<string> {
+  const parts: string[] = [];
+  for (const [path, each] of flatten('.', item))
+    parts.push(
+      path,
+      each.kind === 'file' ? await pump(each.content, job) : each.kind === 'link' ? each.target : each.kind,
+    );
+  return pump(fromBuffer(Buffer.from(JSON.stringify(parts))), job);
 }
 
 /** The first path that has been added, removed or written to since `planned` was seen. */

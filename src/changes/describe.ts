@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { hasCode } from '../errors.js';
 import type { Workspace } from '../fence/workspace.js';
 import { Job } from '../job.js';
@@ -8,12 +7,16 @@ import { detectEncoding } from '../text/encoding.js';
 import { count, showName } from '../text/format.js';
 import { type Content, EMPTY, using } from './content.js';
 import { MAX_EDIT_BYTES } from './ops/edit.js';
-import { flatten, type Item, type Step } from './steps.js';
+import { Overlay } from './overlay.js';
+import { flatten, type Hold, type Item, isHold, type Step } from './steps.js';
 
 /** One line that says what a step does. */
 export function summarise(workspace: Workspace, step: Step): string {
   const name = (path: string, kind?: string): string => showName(workspace.display(path)) + (kind === 'dir' ? '/' : '');
   if (step.op === 'move') return `move ${name(step.from, step.kind)} to ${name(step.path, step.kind)}\n`;
+  if (step.op !== 'patch' && step.isTransient) return '';
+  if (isHold(step))
+    return `${step.op === 'hold' ? 'delete' : 'create'} ${name(step.path, step.kind)}${step.files ? ` (${count(step.files, 'file')})` : ''}\n`;
   const remark = step.remark ? `: ${step.remark}` : '';
   if (step.op === 'patch') {
     if (step.removed.size === 0) return `append ${count(step.added.size, 'byte')} to ${name(step.path)}\n`;
@@ -34,6 +37,8 @@ export function summarise(workspace: Workspace, step: Step): string {
 /** A step as a unified diff where it changes text, and otherwise in words. */
 export async function describe(workspace: Workspace, step: Step): Promise<string> {
   const summary = summarise(workspace, step);
+  if (summary === '') return '';
+  if (isHold(step)) return describeHold(workspace, step, summary);
   if (step.op === 'move' || (step.op === 'put' && ['arrive', 'leave', 'permanent'].includes(step.role ?? '')))
     return summary;
   if (step.op === 'put' && [step.before, step.after].some((item) => item && item.kind !== 'file')) {
@@ -41,7 +46,7 @@ export async function describe(workspace: Workspace, step: Step): Promise<string
   }
   const contentOf = (item: Item | null): Content => (item?.kind === 'file' ? item.content : EMPTY);
   const sides = step.op === 'put' ? [contentOf(step.before), contentOf(step.after)] : [step.removed, step.added];
-  const [before, after] = await Promise.all(sides.map((content) => textFor(workspace, step.path, content)));
+  const [before, after] = await Promise.all(sides.map((content) => textFor(workspace, [step.path], content)));
   if (before === undefined || after === undefined)
     return `${summary.trimEnd()} (no diff: not text, too large, secret, or not kept)\n`;
   // A change that has been made is reported even if its call was cancelled meanwhile.
@@ -53,9 +58,32 @@ export async function describe(workspace: Workspace, step: Step): Promise<string
   return (step.remark ? summary : '') + header + hunks;
 }
 
+/** The entry is looked at where it lies now. Once it has been restored, the store has no more to show of it. */
+async function describeHold(workspace: Workspace, { op, path, origin }: Hold, summary: string): Promise<string> {
+  const view = new Overlay(workspace.disk);
+  const kind = origin === undefined ? undefined : view.stat(origin)?.kind;
+  if (kind === 'file' && origin !== undefined) {
+    const file: Item = { kind, content: view.contentOf(origin) };
+    return describe(workspace, {
+      op: 'put',
+      path,
+      before: op === 'hold' ? file : null,
+      after: op === 'hold' ? null : file,
+    });
+  }
+  let listing = summary;
+  if (kind === 'dir' && origin !== undefined)
+    await view.visit(origin, new Job(), (inner, innerKind) => {
+      const at = path + inner.slice(origin.length);
+      if (innerKind !== 'dir' && workspace.permits(at, 'read', false))
+        listing += `${op === 'hold' ? '-' : '+'} ${showName(workspace.display(at))}\n`;
+    });
+  return listing;
+}
+
 /** What a folder holds beside folders, less what the caller may not know of. */
 function knownFiles(workspace: Workspace, path: string, item: Item | null): [string, Item][] {
-  return [...flatten(path, item, join)].filter(
+  return [...flatten(path, item)].filter(
     ([inner, { kind }]) => inner !== path && kind !== 'dir' && workspace.permits(inner, 'read', false),
   );
 }
@@ -66,14 +94,15 @@ function listTree(workspace: Workspace, path: string, item: Item | null, mark: s
     .join('');
 }
 
-async function textFor(workspace: Workspace, path: string, content: Content): Promise<string | undefined> {
+/** Undefined unless it is text that may be shown under each of its `paths`. */
+export async function textFor(workspace: Workspace, paths: string[], content: Content): Promise<string | undefined> {
   if (content.size === 0) return '';
   if (content.size > Math.min(MAX_EDIT_BYTES, workspace.policy.options.max_file_size || MAX_EDIT_BYTES))
     return undefined;
   try {
     return await using(content, async (bytes) => {
-      workspace.policy.checkContent(path, bytes, path);
-      const encoding = documentKindOf(path, bytes) ? undefined : await detectEncoding(bytes);
+      for (const path of paths) workspace.policy.checkContent(path, bytes, path);
+      const encoding = paths.some((path) => documentKindOf(path, bytes)) ? undefined : await detectEncoding(bytes);
       return encoding?.codec.decode(bytes.read(encoding.bom.length, bytes.size));
     });
   } catch (error) {

@@ -1,23 +1,32 @@
-import { FileJackError, hasCode, invalid } from '../errors.js';
-import type { Workspace } from '../fence/workspace.js';
+import { FileJackError, invalid } from '../errors.js';
+import { Workspace } from '../fence/workspace.js';
 import type { Job } from '../job.js';
-import { commit, type Outcome } from './committer.js';
-import { planUndo } from './ops/undo.js';
+import { type Caller, commit, type Outcome } from './committer.js';
+import { Plan } from './plan.js';
 import { pathsOf } from './steps.js';
 import type { Heading } from './store/format.js';
-import { noSuchChange, type Store, type StoredChange } from './store/store.js';
+import { idAt, noSuchChange, type Store, type StoredChange } from './store/store.js';
+import { type NetChange, netChange } from './undo/net-change.js';
+import { Reversal } from './undo/reversal.js';
+import type { Since } from './undo/since.js';
 
 export interface ChangeSummary {
   id: string;
   time: string;
   tool: string;
+  /** The name that its maker gave itself. */
+  client?: string | undefined;
   /** Absolute; files first. */
   paths: string[];
-  /** The change that this one undid. */
+  /** The change that this one undid, and the later ones that it undid along with it. */
   undoes?: string | undefined;
+  alsoUndoes?: string[] | undefined;
   /** The undo that took this one back and still stands. */
   undoneBy?: string | undefined;
 }
+
+/** A change gets its id before it is planned, and its time after. */
+const MAX_PLANNING_MS = 3_600_000;
 
 function isVisible(workspace: Workspace, { files, folders }: Heading): boolean {
   return (
@@ -40,112 +49,110 @@ export async function* changesIn(
     const heading = headingOf(id);
     if (heading === null) onDamaged?.(id);
     if (!heading) continue;
-    const { time, tool, undoes, files, folders } = heading;
-    if (undoes !== undefined && !undoneBy.has(id)) undoneBy.set(undoes, id);
+    const { time, tool, client, undoes, alsoUndoes, files, folders } = heading;
+    for (const undone of undoes === undefined || undoneBy.has(id) ? [] : [undoes, ...(alsoUndoes ?? [])])
+      undoneBy.set(undone, id);
     if (!workspace || isVisible(workspace, heading))
-      yield { id, time, tool, paths: [...files, ...folders], undoes, undoneBy: undoneBy.get(id) };
+      yield { id, time, tool, client, paths: [...files, ...folders], undoes, alsoUndoes, undoneBy: undoneBy.get(id) };
   }
 }
 
 /** A change that reaches outside the workspace does not exist to its caller. */
-export function withVisibleChange<T>(
+export function visibleChange(store: Store, workspace: Workspace, id: string): StoredChange {
+  const change = store.read(id);
+  if (!isVisible(workspace, change.heading)) throw noSuchChange(id);
+  return change;
+}
+
+/** The ids of the changes since a point, oldest first. `own` are those that "start" means. */
+export async function idsSince(
+  store: Store,
+  workspace: Workspace | undefined,
+  since: Since,
+  own: ReadonlySet<string> | undefined,
+  job: Job,
+): Promise<string[]> {
+  if (since === 'start' && !own)
+    throw invalid(
+      'since "start" needs a lasting connection, which has changes of its own.',
+      'Give a change id, a duration such as "2h", or a time.',
+    );
+  const first = [...(own ?? [])].reduce((earliest, id) => (id < earliest ? id : earliest), '~');
+  const firstId = since === 'start' ? first : 'id' in since ? since.id : idAt(since.timeMs - MAX_PLANNING_MS);
+  const ids: string[] = [];
+  for await (const { id, time } of changesIn(store, workspace, job)) {
+    if (id < firstId) break;
+    if (since === 'start' ? own?.has(id) : 'id' in since || Date.parse(time) >= since.timeMs) ids.push(id);
+  }
+  if (since !== 'start' && 'id' in since && ids.at(-1) !== since.id) throw noSuchChange(since.id);
+  return ids.reverse();
+}
+
+/** What some changes come to together. It is worked out by planning their undo, which is not carried out. */
+export async function netChangeOf(
   store: Store,
   workspace: Workspace,
-  id: string,
-  action: (change: StoredChange) => T | Promise<T>,
-): Promise<T> {
-  return store.withChange(id, (change) => {
-    if (!isVisible(workspace, change.heading)) throw noSuchChange(id);
-    return action(change);
-  });
+  ids: readonly string[],
+  job: Job,
+): Promise<NetChange & { notes: string[] }> {
+  const lenient = new Workspace(workspace.disk, workspace.policy.asIfWritable(), workspace.roots);
+  const plan = new Plan(lenient, job, { id: store.newId(), held: store.heldFolder() });
+  const reversal = new Reversal(plan, 'listing');
+  await reversal.reverse(await readAll(store, ids, job));
+  return { ...(await netChange(plan, false)), notes: [...reversal.caveats] };
 }
 
-/** The result is the change that was undone. */
-export function undo(store: Store, workspace: Workspace, id: string, job: Job): Promise<Outcome<Heading>> {
-  return store.withChange(id, ({ heading, steps }) => {
-    if (!isVisible(workspace, heading)) {
-      const message = `Access denied: change ${id} touches paths that are outside the allowed roots, or that policy now denies.`;
-      throw new FileJackError('PERMISSION_DENIED', message, `Ask the user to run "filejack undo ${id}".`);
-    }
-    const build = (plan: Parameters<typeof planUndo>[0]): Promise<Heading> => planUndo(plan, steps).then(() => heading);
-    return commit(store, workspace, { tool: 'undo_change', undoes: id, targets: steps.flatMap(pathsOf), build }, job);
-  });
+export interface UndoRequest {
+  /** Oldest first. */
+  ids: readonly string[];
+  /** True if they are a stretch of the history, and not one change that was asked for by itself. */
+  isRange?: boolean;
+  dryRun?: boolean | undefined;
+  caller?: Caller | undefined;
 }
 
-const MAX_REMEMBERED = 100_000;
-
-/** One caller's own changes, so that an undo with no id takes back the latest and never someone else's. */
-export class OwnChanges {
-  private readonly ids: string[] = [];
-  private readonly underWay = new Set<Promise<unknown>>();
-
-  constructor(private readonly store: Store) {}
-
-  track<T>(change: Promise<Outcome<T>>): Promise<Outcome<T>> {
-    return this.whileUnderWay(
-      change.then((outcome) => {
-        if (outcome.id !== undefined && this.ids.push(outcome.id) > 2 * MAX_REMEMBERED)
-          this.ids.splice(0, MAX_REMEMBERED);
-        return outcome;
-      }),
-    );
-  }
-
-  undo(workspace: Workspace, id: string | undefined, job: Job): Promise<Outcome<Heading>> {
-    // "The latest" means nothing until the calls before this one have ended.
-    const earlier = Promise.allSettled(id === undefined ? this.underWay : []);
-    return this.whileUnderWay(
-      earlier.then(() => (id === undefined ? this.undoLatest(workspace, job) : this.undoOne(workspace, id, job))),
-    );
-  }
-
-  private whileUnderWay<T>(work: Promise<T>): Promise<T> {
-    const tracked = work.finally(() => this.underWay.delete(tracked));
-    this.underWay.add(tracked);
-    return tracked;
-  }
-
-  private async undoOne(workspace: Workspace, id: string, job: Job): Promise<Outcome<Heading>> {
-    const outcome = await undo(this.store, workspace, id, job);
-    const index = this.ids.lastIndexOf(id);
-    if (index >= 0) this.ids.splice(index, 1);
-    // Undoing an undo does the change again, and that can be taken back in turn.
-    else if (outcome.id !== undefined && outcome.result.undoes !== undefined) this.ids.push(outcome.id);
-    return outcome;
-  }
-
-  private async undoLatest(workspace: Workspace, job: Job): Promise<Outcome<Heading>> {
-    for (let id = this.ids.at(-1); id !== undefined; id = this.ids.at(-1)) {
-      try {
-        return await this.undoOne(workspace, id, job);
-      } catch (error) {
-        const wasUndoneElsewhere = hasCode(error, 'CONFLICT') && (await this.isUndone(id, job));
-        // One that can never be undone is reported once, and the next call goes further back.
-        if (wasUndoneElsewhere || hasCode(error, 'UNSUPPORTED', 'NOT_FOUND')) this.ids.pop();
-        if (!wasUndoneElsewhere) throw error;
-      }
-    }
-    throw nothingToUndo();
-  }
-
-  private async isUndone(id: string, job: Job): Promise<boolean> {
-    for await (const change of changesIn(this.store, undefined, job))
-      if (change.id <= id) return change.id === id && change.undoneBy !== undefined;
-    return false;
-  }
+export interface Undone {
+  headings: Heading[];
+  /** Set after a dry run. */
+  preview: NetChange | undefined;
 }
 
-function nothingToUndo(): FileJackError {
-  return new FileJackError(
-    'NOT_FOUND',
-    'This process has made no change that is left to undo.',
-    'Call list_changes, and pass the id of an earlier change.',
-  );
+/** Takes changes back as one change. */
+export async function undo(
+  store: Store,
+  workspace: Workspace,
+  request: UndoRequest,
+  job: Job,
+): Promise<Outcome<Undone>> {
+  const { ids, isRange, dryRun, caller } = request;
+  const changes = await readAll(store, ids, job);
+  for (const { heading } of changes) {
+    if (isVisible(workspace, heading)) continue;
+    const message = `Access denied: change ${heading.id} touches paths that are outside the allowed roots, or that policy now denies.`;
+    throw new FileJackError('PERMISSION_DENIED', message, `Ask the user to run "filejack undo ${heading.id}".`);
+  }
+  const build = async (plan: Plan): Promise<Undone> => {
+    await new Reversal(plan, isRange ? 'range' : 'one').reverse(changes);
+    return {
+      headings: changes.map(({ heading }) => heading),
+      preview: dryRun ? await netChange(plan, true) : undefined,
+    };
+  };
+  const targets = [...new Set(changes.flatMap(({ steps }) => steps.flatMap(pathsOf)))];
+  return commit(store, workspace, { tool: 'undo_change', undoes: ids, targets, dryRun, caller, build }, job);
 }
 
-export function idRequired(): FileJackError {
-  return invalid(
-    'undo_change needs an id here: only a stdio connection has a latest change of its own.',
-    'Pass the change id from the reply that made it, or from list_changes.',
-  );
+export async function isUndone(store: Store, id: string, job: Job): Promise<boolean> {
+  for await (const change of changesIn(store, undefined, job))
+    if (change.id <= id) return change.id === id && change.undoneBy !== undefined;
+  return false;
+}
+
+async function readAll(store: Store, ids: readonly string[], job: Job): Promise<StoredChange[]> {
+  const changes: StoredChange[] = [];
+  for (const id of ids) {
+    changes.push(store.read(id));
+    if (job.due) await job.pause();
+  }
+  return changes;
 }

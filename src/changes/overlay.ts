@@ -7,8 +7,10 @@ import type { Job } from '../job.js';
 import { type Content, changedMeanwhile, fromDisk } from './content.js';
 import type { Item } from './steps.js';
 
-/** Something on disk at `origin`, or something new. */
-type Node = { entry: Entry; origin: string; item?: never } | { entry: Entry; item: Item; origin?: never };
+/** Something on disk at `origin`, or something new, which may be a rewrite of the file at `source`. */
+type Node =
+  | { entry: Entry; origin: string; item?: never; source?: never }
+  | { entry: Entry; item: Item; origin?: never; source?: string | undefined };
 
 /** Decides whether a snapshot takes an entry, and may refuse the whole by throwing. */
 export type Filter = (path: string, entry: Entry) => boolean;
@@ -40,6 +42,17 @@ export class Overlay implements View {
     return this.node(path)?.origin;
   }
 
+  /** As `originOf`, but a file that steps have rewritten still counts as the one that it was. */
+  sourceOf(path: string): string | undefined {
+    const node = this.node(path);
+    return node?.origin ?? node?.source;
+  }
+
+  /** Every path that a step has set or removed. */
+  changedPaths(): string[] {
+    return [...this.changed].flatMap(([folder, names]) => Array.from(names.keys(), (name) => join(folder, name)));
+  }
+
   readLink(path: string): string {
     const { item, origin = path } = this.existing(path);
     return item?.kind === 'link' ? item.target : this.disk.readLink(origin);
@@ -59,7 +72,8 @@ export class Overlay implements View {
   put(path: string, item: Item | null): void {
     const wasFolder = this.changed.size > 0 && this.stat(path)?.kind === 'dir';
     if (wasFolder) for (const folder of this.changedWithin(path)) this.changed.delete(folder);
-    this.attach(path, item);
+    const source = item?.kind === 'file' && !wasFolder ? this.sourceOf(path) : undefined;
+    this.attach(path, item, source);
   }
 
   move(from: string, to: string): void {
@@ -175,8 +189,8 @@ export class Overlay implements View {
     return this.lastSeen;
   }
 
-  private attach(path: string, item: Item | null): void {
-    this.set(path, item && { item, entry: plannedEntry(item) });
+  private attach(path: string, item: Item | null, source?: string): void {
+    this.set(path, item && { item, entry: plannedEntry(item), source });
     if (item?.kind === 'dir') for (const [name, child] of item.children) this.attach(join(path, name), child);
   }
 
@@ -196,6 +210,7 @@ function plannedEntry(item: Item): Entry {
   return {
     kind,
     size,
+    bytesOnDisk: size,
     mode,
     uid,
     gid,

@@ -1,4 +1,4 @@
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { FileJackError, invalid } from '../errors.js';
 import type { Entry } from '../fence/entry.js';
 import { linuxCalls } from '../fence/linux-calls.js';
@@ -9,31 +9,69 @@ import { isInGroup } from '../fence/processes.js';
 import type { Workspace } from '../fence/workspace.js';
 import type { Job } from '../job.js';
 import { denied } from '../policy/denial.js';
-import { type Content, concat, slice } from './content.js';
+import { type Content, changedMeanwhile, concat, slice } from './content.js';
 import { type Filter, Overlay } from './overlay.js';
-import type { FileItem, Item, Move, Patch, Put, Step } from './steps.js';
+import type { FileItem, Hold, Item, Move, Patch, Put, Step } from './steps.js';
 
 /** What earlier attempts at a change found that the file system will not do. */
 export interface Fallbacks {
   /** Files that could not be replaced by a rename, or not with their owner. */
   readonly inPlace: Set<string>;
   copyMoves: boolean;
+  copyDeletes: boolean;
 }
 
-type Rewrite = Partial<Pick<Patch, 'at' | 'head'>> & Pick<Put, 'role' | 'remark'> & { mode?: number | undefined };
+export function noFallbacks(): Fallbacks {
+  return { inPlace: new Set(), copyMoves: false, copyDeletes: false };
+}
+
+interface PlanOptions {
+  /** The id that the change will have. */
+  id: string;
+  /** The store's folder for deleted entries. */
+  held: string;
+  fallbacks?: Fallbacks;
+}
+
+/** A file whose whole content the caller means to replace. */
+export interface Overwrite {
+  readonly shown: string;
+  /** Where that file lies on disk before the change. */
+  readonly source: string;
+  /** Set if the caller gave the new bytes itself. */
+  readonly bytes: Buffer | undefined;
+}
+
+interface HoldOptions {
+  /** The name that it had in the store before, if any. */
+  name?: string | undefined;
+  files: number | undefined;
+  isAsSeen?: boolean | undefined;
+}
+
+type Rewrite = Partial<Pick<Patch, 'at'>> & Pick<Put, 'role' | 'remark'> & { mode?: number | undefined };
 
 /** The steps of one change. Planning reads, and checks every path against the fence, but writes nothing. */
 export class Plan {
   readonly steps: Step[] = [];
   readonly notes = new Set<string>();
   readonly view: Overlay;
+  readonly id: string;
+  readonly held: string;
+  readonly fallbacks: Fallbacks;
+  readonly overwrites: Overwrite[] = [];
+  /** The files whose whole content came from the caller. */
+  readonly authored = new Set<string>();
 
   constructor(
     readonly workspace: Workspace,
     readonly job: Job,
-    readonly fallbacks: Fallbacks = { inPlace: new Set(), copyMoves: false },
+    { id, held, fallbacks = noFallbacks() }: PlanOptions,
   ) {
     this.view = new Overlay(workspace.disk);
+    this.id = id;
+    this.held = held;
+    this.fallbacks = fallbacks;
   }
 
   locate(input: string, options: LocateOptions = {}): Place {
@@ -110,13 +148,33 @@ export class Plan {
     this.view.move(from.path, to.path);
   }
 
+  /** Whether an entry can be renamed into the store, or out of it to `place`. */
+  sharesDiskWithStore({ path }: Place): boolean {
+    const deviceOf = (at: string): number => {
+      const { dev = -1 } = this.view.stat(at) ?? {};
+      return dev >= 0 || at === dirname(at) ? dev : deviceOf(dirname(at));
+    };
+    // Moving a folder elsewhere rewrites its ".." entry.
+    const origin = this.view.stat(path)?.kind === 'dir' ? this.view.originOf(path) : undefined;
+    const canLeave = origin === undefined || this.workspace.disk.isWritable(origin);
+    return !this.fallbacks.copyDeletes && canLeave && deviceOf(path) === deviceOf(this.held);
+  }
+
+  /** Deletes by a rename into the store. With `isAsSeen`, a file must not be written to before then. */
+  hold(place: Place, { name = `${this.id}-${this.steps.length}`, files, isAsSeen }: HoldOptions): void {
+    this.expectNoRoot(place);
+    this.addHold({ op: 'hold', path: place.path, name, files }, place.path, isAsSeen);
+    this.view.move(place.path, join(this.held, name));
+  }
+
+  release(place: Place, { name, files, sha256 }: Pick<Hold, 'name' | 'files' | 'sha256'>): void {
+    this.makeFolder(dirname(place.path));
+    this.addHold({ op: 'release', path: place.path, name, files, sha256 }, join(this.held, name));
+    this.view.move(join(this.held, name), place.path);
+  }
+
   /** Replaces a file's bytes, keeping its owner and attributes. Given `at`, only from there on, and in place. */
-  rewrite(
-    place: Place,
-    file: FileItem,
-    added: Content,
-    { at, head, mode = file.mode, ...details }: Rewrite = {},
-  ): void {
+  rewrite(place: Place, file: FileItem, added: Content, { at, mode = file.mode, ...details }: Rewrite = {}): void {
     const entry = place.existing();
     const { uid, gid, xattrs, executable } = file;
     const content = concat(slice(file.content, 0, at ?? 0), added);
@@ -134,7 +192,6 @@ export class Plan {
       at: at ?? 0,
       removed: slice(file.content, at ?? 0, file.content.size),
       added,
-      head,
       modes: mode !== undefined && file.mode !== undefined && mode !== file.mode ? [file.mode, mode] : undefined,
       seen: file.seen,
       remark: details.remark,
@@ -156,6 +213,13 @@ export class Plan {
       isForeign ||
       (this.view.originOf(path) === path && !this.workspace.disk.isWritable(dirname(path)))
     );
+  }
+
+  private addHold(step: Omit<Hold, 'kind'>, from: string, isAsSeen = false): void {
+    const [entry, origin] = [this.view.stat(from), this.view.originOf(from)];
+    if (!entry) throw changedMeanwhile(step.path);
+    const seen = isAsSeen && origin !== undefined && entry.kind === 'file' ? entry : undefined;
+    this.steps.push({ ...step, kind: entry.kind, ino: origin && String(entry.ino), origin, seen });
   }
 
   private makeFolder(path: string): void {

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { Disk } from '../fence/disk.js';
 import { type Entry, isSameInode, isUnmodified } from '../fence/entry.js';
 import { closing, type OpenFile } from '../fence/open-file.js';
@@ -60,13 +59,16 @@ export async function publishPut(
     return couldLoseWrites ? writers.replace({ path, aside, content: kept }, before.seen, staged, rename) : rename();
   }
   // A move across file systems leaves its writers behind.
-  for (const [inner, item] of flatten(path, role === 'leave' ? before : null, join))
+  for (const [inner, item] of flatten(path, role === 'leave' ? before : null))
     if (item.kind === 'file') await writers.whileAbsent(inner, item.seen, () => {});
   if (before && !isRevertible) disk.freeingLater(path, () => disk.unlink(path));
   else if (before) {
     disk.rename(path, aside);
     // Once aside it is out of other programs' way, so this check is final.
-    const modified = await firstModified(path, await new Overlay(disk).snapshot(aside, job), before);
+    const modified =
+      role === 'permanent'
+        ? undefined
+        : await firstModified(path, await new Overlay(disk).snapshot(aside, job), before);
     if (modified !== undefined) throw changedMeanwhile(path);
   }
   if (after) renameToFreeName(disk, staged, path);

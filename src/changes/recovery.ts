@@ -11,7 +11,7 @@ import { fromDisk, pump, slice, toBuffer } from './content.js';
 import { Overlay } from './overlay.js';
 import { overwrite, renameToFreeName } from './publish.js';
 import { discard, sideNames } from './staging.js';
-import { isIndivisible, type Move, type Patch, type Put, pathsOf, type Step } from './steps.js';
+import { asMove, foldersOf, isHold, isIndivisible, type Move, type Patch, type Put, showsOnDisk } from './steps.js';
 import type { Heading } from './store/format.js';
 import type { ChangeRecord } from './store/record.js';
 
@@ -22,27 +22,32 @@ const BAD_NAME = ['ENAMETOOLONG', 'EILSEQ', 'EINVAL'];
  * Brings a change that stopped anywhere to one end or the other, from its record and the disk alone. It needs no
  * free space, and can itself be cut short and run again. True if the change stands.
  */
-export async function settle(disk: Disk, record: ChangeRecord, mustRevert: boolean): Promise<boolean> {
+export async function settle(disk: Disk, record: ChangeRecord, held: string, mustRevert: boolean): Promise<boolean> {
   const { heading, steps = [], committed, marks, stepsOffset } = record.read();
   if (!heading) return false;
   const job = new Job();
   const [only] = steps;
   const stands =
     committed ||
-    (!mustRevert && only !== undefined && isIndivisible(steps) && (await isPublished(disk, only, heading, job)));
+    (!mustRevert &&
+      only !== undefined &&
+      isIndivisible(steps) &&
+      (await isPublished(disk, isHold(only) ? asMove(only, held) : only, heading, job)));
   if (!stands && only) {
     for (const [index, step] of [...steps.entries()].reverse()) {
-      // Puts show on disk how far they got. Other steps were marked in the record just before they began.
       const mark = marks.get(index);
-      if (step.op === 'put') await revertPut(disk, step, heading, index, job);
-      else if (index === 0 || mark !== undefined)
-        await (step.op === 'move' ? revertMove(disk, step) : revertPatch(disk, step, job));
+      if (showsOnDisk(step) || index === 0 || mark !== undefined) {
+        if (step.op === 'put') await revertPut(disk, step, heading, index, job);
+        else if (step.op === 'patch') await revertPatch(disk, step, job);
+        else revertMove(disk, asMove(step, held), isHold(step) ? step.ino : undefined);
+      }
       if (mark !== undefined) record.truncate(mark);
       if (job.due) await job.pause();
     }
-    for (const folder of new Set(steps.flatMap(pathsOf).map((path) => dirname(path))))
+    for (const folder of new Set(steps.flatMap((step) => foldersOf(step, held))))
       if (look(disk, folder)) await disk.syncDirectory(folder);
-    // With the side names gone, the steps would look published.
+    // A missing temporary file is the sign of a step that was made. So the steps go before those files do, or another
+    // recovery would take back steps that never were.
     record.truncate(stepsOffset);
     await record.sync();
   }
@@ -62,7 +67,7 @@ function look(disk: Disk, path: string): Entry | undefined {
   return tolerating(BAD_NAME, () => disk.stat(path));
 }
 
-async function isPublished(disk: Disk, step: Step, { id, homes }: Heading, job: Job): Promise<boolean> {
+async function isPublished(disk: Disk, step: Put | Move | Patch, { id, homes }: Heading, job: Job): Promise<boolean> {
   const entry = look(disk, step.path);
   if (step.op === 'move') return entry !== undefined && !look(disk, step.from);
   if (step.op === 'put') return step.after ? hasLeft(disk, sideNames(id, homes[0] ?? '', 0).staged, step.path) : !entry;
@@ -106,9 +111,9 @@ async function revertPut(
   log(`"${path}" changed while change ${id} was unfinished. What it held before is in "${rescue}".`);
 }
 
-function revertMove(disk: Disk, { from, path }: Move): void {
+function revertMove(disk: Disk, { from, path }: Move, ino: string | undefined): void {
   const [source, target] = [look(disk, from), look(disk, path)];
-  if (!target) return;
+  if (!target || (ino !== undefined && String(target.ino) !== ino)) return;
   if (source && !isSameInode(source, target)) return;
   // Both names lead to the file between the link and the unlink, and also where case is ignored.
   const isListed = (name: string): boolean => disk.list(dirname(name)).names.includes(basename(name));

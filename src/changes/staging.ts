@@ -95,7 +95,8 @@ export async function discard(disk: Disk, path: string, job: Job): Promise<void>
   }
   if ((entry.mode & 0o700) !== 0o700 && process.platform !== 'win32')
     await closing(disk.openDirectory(path), (folder) => folder.setMode(0o700));
-  const { names, kinds } = disk.list(path);
+  // Another process may be freeing the same entry.
+  const { names = [], kinds = [] } = tolerating(ABSENT, () => disk.list(path)) ?? {};
   for (const [index, name] of names.entries()) {
     if (kinds[index] === 'dir') await discard(disk, join(path, name), job);
     else tolerating(ABSENT, () => disk.unlink(join(path, name)));

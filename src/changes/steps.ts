@@ -1,3 +1,4 @@
+import { dirname, join } from 'node:path';
 import type { Entry, Kind, Xattrs } from '../fence/entry.js';
 import type { Content } from './content.js';
 
@@ -31,12 +32,15 @@ export interface Put<C = Content> {
   after: Item<C> | null;
   /**
    * `parent`: a folder made only to hold something else. `permanent`: `before` is not kept. `copy`: `after` is not
-   * kept. `arrive` then `leave`: the two halves of a move across file systems.
+   * kept. `spare`: `before` is only a copy, and is kept if there is room. `arrive` then `leave`: the two halves of a
+   * move across file systems.
    */
-  role?: 'parent' | 'permanent' | 'copy' | 'arrive' | 'leave' | undefined;
+  role?: 'parent' | 'permanent' | 'copy' | 'spare' | 'arrive' | 'leave' | undefined;
   /** For `arrive`, where it came from. */
   from?: string | undefined;
   remark?: string | undefined;
+  /** Its path exists neither before the change nor after, so reports leave it out. */
+  isTransient?: boolean | undefined;
 }
 
 /** Renames `from` to `path`, which is free. */
@@ -45,8 +49,25 @@ export interface Move {
   path: string;
   from: string;
   kind: Kind;
-  /** Of a modest file, so that undo can tell that it has changed since. */
+}
+
+/** `hold` deletes an entry by renaming it into the store, and `release` renames it back. */
+export interface Hold {
+  op: 'hold' | 'release';
+  path: string;
+  kind: Kind;
+  /** What the store calls it. It keeps this name through every undo and redo. */
+  name: string;
+  /** Its inode, by which recovery can tell where it is. Unset if an earlier step makes it. */
+  ino?: string | undefined;
+  /** How many files a folder holds that the caller may know of. */
+  files?: number | undefined;
+  /** For a release of something modest, a digest of all of it, so that a redo can tell that it has changed since. */
   sha256?: string | undefined;
+  isTransient?: boolean | undefined;
+  /** How it stood when planned, and where its content can be looked at for now. Neither is stored. */
+  seen?: Entry | undefined;
+  origin?: string | undefined;
 }
 
 /** Replaces a file's bytes from `at` to its end, in place. An append removes nothing. */
@@ -56,33 +77,49 @@ export interface Patch<C = Content> {
   at: number;
   removed: C;
   added: C;
-  /** The SHA-256 of the bytes before `at` in a modest file, so that undo can tell that they have changed since. */
-  head?: string | undefined;
   /** The mode before and after, if it changes. */
   modes?: [number, number] | undefined;
   seen?: Entry | undefined;
   remark?: string | undefined;
 }
 
-export type Step<C = Content> = Put<C> | Move | Patch<C>;
+export type Step<C = Content> = Put<C> | Move | Hold | Patch<C>;
+
+export function isHold(step: Step<unknown>): step is Hold {
+  return step.op === 'hold' || step.op === 'release';
+}
+
+/** The rename that a step is. `held` is the store's folder for deleted entries. */
+export function asMove(step: Move | Hold, held: string): Move {
+  if (step.op === 'move') return step;
+  const [inTree, inStore] = [step.path, join(held, step.name)];
+  const [from, path] = step.op === 'hold' ? [inTree, inStore] : [inStore, inTree];
+  return { op: 'move', from, path, kind: step.kind };
+}
+
+/** The folders whose entries a step changes. */
+export function foldersOf(step: Step<unknown>, held: string): string[] {
+  return step.op === 'patch' ? [] : pathsOf(isHold(step) ? asMove(step, held) : step).map((path) => dirname(path));
+}
+
+/** Whether the disk alone shows if a step has been made. Any other is marked in the journal just before it begins. */
+export function showsOnDisk(step: Step<unknown>): boolean {
+  return step.op === 'put' || (isHold(step) && step.ino !== undefined);
+}
 
 export function pathsOf(step: Step<unknown>): string[] {
   return step.op === 'move' ? [step.from, step.path] : [step.path];
 }
 
 export function isAboutFolder(step: Step<unknown>): boolean {
-  if (step.op !== 'put') return step.op === 'move' && step.kind === 'dir';
+  if (step.op !== 'put') return step.op !== 'patch' && step.kind === 'dir';
   return [step.before, step.after].every((item) => item === null || item.kind === 'dir');
 }
 
 /** An item and all below it, each with its path. */
-export function* flatten<C>(
-  path: string,
-  item: Item<C> | null,
-  join: (folder: string, name: string) => string,
-): Generator<[string, Item<C>]> {
+export function* flatten<C>(path: string, item: Item<C> | null): Generator<[string, Item<C>]> {
   if (item) yield [path, item];
-  if (item?.kind === 'dir') for (const [name, child] of item.children) yield* flatten(join(path, name), child, join);
+  if (item?.kind === 'dir') for (const [name, child] of item.children) yield* flatten(join(path, name), child);
 }
 
 export function contentsOf<C>(item: Item<C> | null, found: C[] = []): C[] {
@@ -110,6 +147,7 @@ export function mapItem<A, B>(item: Item<A>, convert: (content: A) => B): Item<B
 
 export function mapStep<A, B>(step: Step<A>, convert: (content: A) => B): Step<B> {
   if (step.op === 'move') return step;
+  if (isHold(step)) return { ...step, seen: undefined, origin: undefined };
   if (step.op === 'patch')
     return { ...step, seen: undefined, removed: convert(step.removed), added: convert(step.added) };
   return {

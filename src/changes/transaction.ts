@@ -1,20 +1,27 @@
-import { dirname } from 'node:path';
-import { FileJackError } from '../errors.js';
 import type { Disk } from '../fence/disk.js';
+import { isUnmodified } from '../fence/entry.js';
 import { about, OsError } from '../fence/os-error.js';
 import { Job } from '../job.js';
-import { formatSize } from '../text/format.js';
-import { type Content, Interference } from './content.js';
+import { type Content, changedMeanwhile, Interference } from './content.js';
+import { contentsToKeep } from './keeping.js';
 import { OtherWriters } from './other-writers.js';
 import type { Plan } from './plan.js';
 import { publishPatch, publishPut, renameToFreeName } from './publish.js';
 import { Flushes, homesOf, Stager, sideNames } from './staging.js';
-import { contentsOf, isAboutFolder, isIndivisible, mapStep, pathsOf, type Step } from './steps.js';
+import {
+  asMove,
+  contentsOf,
+  foldersOf,
+  isAboutFolder,
+  isIndivisible,
+  mapStep,
+  pathsOf,
+  type Step,
+  showsOnDisk,
+} from './steps.js';
 import type { Claim } from './store/claim.js';
 import type { Blob, Heading } from './store/format.js';
-
-/** New text up to this size is kept too, so that the change can be shown as a diff later. */
-const MAX_KEPT_RESULT_BYTES = 8 << 20;
+import type { Store } from './store/store.js';
 
 /** Carries out one plan: record, stage, flush, publish, flush. If it throws, `settle` takes it back. */
 export class Transaction {
@@ -29,8 +36,8 @@ export class Transaction {
   constructor(
     private readonly plan: Plan,
     private readonly claim: Claim,
-    about: Pick<Heading, 'id' | 'tool' | 'undoes'>,
-    private readonly maxKeptBytes: number,
+    about: Pick<Heading, 'id' | 'tool' | 'client' | 'undoes' | 'alsoUndoes'>,
+    private readonly store: Store,
   ) {
     const { workspace, steps } = plan;
     this.disk = workspace.disk;
@@ -42,6 +49,7 @@ export class Transaction {
     this.heading = {
       ...about,
       time: new Date().toISOString(),
+      retention: store.retention,
       roots,
       files: paths(false),
       folders: paths(true),
@@ -71,7 +79,7 @@ export class Transaction {
   private async prepare(): Promise<void> {
     const { record } = this.claim;
     const { job } = this.plan;
-    const kept = this.contentsToKeep();
+    const kept = await contentsToKeep(this.steps, this.store, job);
     // The heading names every folder that may get a side name, so it comes first.
     record.append('heading', this.heading);
     const stager = new Stager(this.disk, this.flushes, job);
@@ -89,13 +97,9 @@ export class Transaction {
     this.blobs = await record.appendData(kept, job);
     const toBlob = (content: Content): Blob =>
       this.blobs.get(content) ?? { size: content.size, sha256: stager.hashes.get(content) ?? '' };
-    const forgetting = (step: Step): Step =>
-      step.op === 'put' && step.role === 'permanent' && step.before?.kind === 'dir'
-        ? { ...step, before: { ...step.before, children: [] } }
-        : step;
     record.append(
       'steps',
-      this.steps.map((step) => mapStep(forgetting(step), toBlob)),
+      this.steps.map((step) => mapStep(this.asRecorded(step), toBlob)),
     );
     await this.flushes.add(this.claim.sync());
     await this.flushes.finish();
@@ -110,15 +114,18 @@ export class Transaction {
     const writers = new OtherWriters(disk);
     for (const [index, step] of steps.entries()) {
       this.current = step;
+      if (index > 0 && !showsOnDisk(step)) await this.markReached(index, dirty);
       if (step.op === 'put') {
         const kept = step.before?.kind === 'file' ? this.kept(step.before.content) : undefined;
         await publishPut(disk, step, { ...this.sideNames(index), isRevertible: !indivisible, kept }, writers, job);
+      } else if (step.op === 'patch') {
+        await publishPatch(disk, { ...step, added: this.kept(step.added) ?? step.added }, writers, job);
       } else {
-        if (index > 0) await this.markReached(index, dirty);
-        if (step.op === 'move') renameToFreeName(disk, step.from, step.path);
-        else await publishPatch(disk, { ...step, added: this.kept(step.added) ?? step.added }, writers, job);
+        const { from, path } = asMove(step, claim.folders.held);
+        if (step.op === 'hold' && step.seen && !isUnmodified(step.seen, disk.stat(from))) throw changedMeanwhile(from);
+        renameToFreeName(disk, from, path);
       }
-      if (step.op !== 'patch') for (const path of pathsOf(step)) dirty.add(dirname(path));
+      for (const folder of foldersOf(step, claim.folders.held)) dirty.add(folder);
       if (job.due) await job.pause();
     }
     await this.flushFolders(dirty);
@@ -150,25 +157,15 @@ export class Transaction {
     return sideNames(this.heading.id, this.heading.homes[index] ?? '', index);
   }
 
-  /** What undo needs must fit in the store. What only a later diff needs is kept if there is room. */
-  private contentsToKeep(): Content[] {
-    const needed = new Set<Content>();
-    const wanted = new Set<Content>();
-    for (const step of this.steps) {
-      if (step.op === 'patch') needed.add(step.removed).add(step.added);
-      if (step.op !== 'put' || step.role === 'permanent' || step.role === 'leave' || step.role === 'arrive') continue;
-      for (const content of contentsOf(step.before)) needed.add(content);
-      if (step.after?.kind === 'file' && step.role !== 'copy' && step.after.content.size <= MAX_KEPT_RESULT_BYTES)
-        wanted.add(step.after.content);
-    }
-    const sizeOf = (contents: Set<Content>): number => [...contents].reduce((sum, { size }) => sum + size, 0);
-    if (sizeOf(needed) > this.maxKeptBytes) {
-      throw new FileJackError(
-        'TOO_LARGE',
-        `Undoing this would need a copy of ${formatSize(sizeOf(needed))}, and the undo store holds ${formatSize(this.maxKeptBytes)}. Nothing was changed.`,
-        'If the old content may be lost for good, remove it with delete_file or remove_directory and permanent: true. Or ask the user to raise undo_max_bytes.',
-      );
-    }
-    return [...(sizeOf(needed) + sizeOf(wanted) <= this.maxKeptBytes / 2 ? new Set([...needed, ...wanted]) : needed)];
+  /** A spare copy that there was no room to keep is gone for good. */
+  private asRecorded(step: Step): Step {
+    if (step.op !== 'put' || step.role !== 'spare') return step;
+    if (contentsOf(step.before).every((content) => this.blobs.has(content))) return { ...step, role: undefined };
+    this.plan.notes.add('the copy was too large to keep, so this undo cannot be undone');
+    return {
+      ...step,
+      role: 'permanent',
+      before: step.before?.kind === 'dir' ? { ...step.before, children: [] } : step.before,
+    };
   }
 }

@@ -26,6 +26,7 @@ export const call: Command = {
       workspace,
       signal: cancel.signal,
       onProgress: progress.show,
+      caller: { client: 'filejack call' },
       quiet: true,
     });
     progress.clear();

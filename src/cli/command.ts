@@ -1,5 +1,5 @@
 import { createEngine } from '../config/engine.js';
-import type { Flags } from '../config/flags.js';
+import type { CommandFlag, Flags } from '../config/flags.js';
 import { type Config, resolveConfig } from '../config/load.js';
 import { assign, badConfig } from '../config/values.js';
 import type { FileJackError } from '../errors.js';
@@ -11,6 +11,7 @@ export interface Command {
   readonly name: string;
   readonly operands: string;
   readonly summary: string;
+  readonly flags?: readonly CommandFlag[];
   /** Gives the exit status. */
   run(operands: string[], flags: Flags): number | Promise<number>;
 }

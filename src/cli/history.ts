@@ -1,32 +1,40 @@
-import { describe, summarise } from '../changes/describe.js';
-import { changesIn, undo, withVisibleChange } from '../changes/history.js';
-import { createEngine } from '../config/engine.js';
-import type { Flags } from '../config/flags.js';
-import { FileJackError } from '../errors.js';
-import { Workspace } from '../fence/workspace.js';
+import { describe } from '../changes/describe.js';
+import { type ChangeSummary, changesIn, netChangeOf, visibleChange } from '../changes/history.js';
 import { Job } from '../job.js';
-import type { Engine } from '../mcp/engine.js';
+import { count, oneLine } from '../text/format.js';
 import { formatChange } from '../tools/reading/list-changes.js';
-import { type Command, configFrom, misuse } from './command.js';
+import { type Command, misuse } from './command.js';
+import { localTime, namedWorkspace, openStore, stretchOf, workspaceOf } from './store-access.js';
 import { harmless, paint, paintDiff, print, warn } from './terminal.js';
 
-// These commands are for the person who owns the store. With no directory named, they see all of it.
+/** After a longer break, the same client's changes start a new group. */
+const MAX_BREAK_MS = 30 * 60_000;
 
 export const history: Command = {
   name: 'history',
   operands: '[DIR...]',
-  summary: 'List the changes that can be undone, newest first',
+  summary: 'List the changes that can be undone, newest first, grouped by client',
   async run(directories, flags) {
-    const engine = await open(flags, directories);
-    let isEmpty = true;
-    for await (const change of changesIn(engine.store, named(engine), new Job(), (id) =>
+    const engine = await openStore(flags, directories);
+    const groups: ChangeSummary[][] = [];
+    for await (const change of changesIn(engine.store, namedWorkspace(engine), new Job(), (id) =>
       warn(`${id}  (damaged record)`),
     )) {
-      const line = harmless(formatChange(change, (path) => path));
-      print(change.undoneBy ? paint('dim', line) : paint('yellow', change.id) + line.slice(change.id.length));
-      isEmpty = false;
+      const later = groups.at(-1)?.at(-1);
+      const joins =
+        later && later.client === change.client && Date.parse(later.time) - Date.parse(change.time) <= MAX_BREAK_MS;
+      if (joins) groups.at(-1)?.push(change);
+      else groups.push([change]);
     }
-    if (isEmpty) print('No changes.');
+    for (const [index, group] of groups.entries()) {
+      const title = `== ${oneLine(group[0]?.client ?? 'an unnamed client')}, ${count(group.length, 'change')}`;
+      print(`${index > 0 ? '\n' : ''}${paint('bold', title)}`);
+      for (const change of group) {
+        const rest = harmless(`  ${localTime(change.time)}  ${formatChange(change, (path) => path)}`);
+        print(change.undoneBy ? paint('dim', change.id + rest) : paint('yellow', change.id) + rest);
+      }
+    }
+    if (groups.length === 0) print('No changes.');
     return 0;
   },
 };
@@ -37,69 +45,37 @@ export const show: Command = {
   summary: 'Show a change as a diff',
   async run([id, ...rest], flags) {
     if (id === undefined || rest.length > 0) throw misuse(show);
-    const engine = await open(flags);
-    const workspace = await workspaceOf(engine, id);
-    await withVisibleChange(engine.store, workspace, id, async ({ heading, steps }) => {
-      print(paint('yellow', harmless(`${id}  ${heading.time}  ${heading.tool}  in ${workspace.roots[0]?.path}`)));
-      for (const step of steps) process.stdout.write(paintDiff(await describe(workspace, step)));
-    });
+    const engine = await openStore(flags);
+    const workspace = workspaceOf(engine, id);
+    const { heading, steps } = visibleChange(engine.store, workspace, id);
+    const maker = heading.client ? `  by ${heading.client}` : '';
+    print(
+      paint(
+        'yellow',
+        oneLine(`${id}  ${localTime(heading.time)}  ${heading.tool}${maker}  in ${workspace.roots[0]?.path}`),
+      ),
+    );
+    for (const step of steps) process.stdout.write(paintDiff(await describe(workspace, step)));
     return 0;
   },
 };
 
-export const undoCommand: Command = {
-  name: 'undo',
-  operands: '[ID]',
-  summary: 'Undo a change; by default the latest that still stands',
-  async run([given, ...rest], flags) {
-    if (rest.length > 0) throw misuse(undoCommand);
-    const engine = await open(flags);
-    const id = given ?? (await latestStanding(engine));
-    const workspace = await workspaceOf(engine, id);
-    const { id: undoId, steps, result } = await undo(engine.store, workspace, id, new Job());
-    engine.dispatcher.audit?.record({
-      tool: 'undo_change',
-      args: { paths: [...result.files, ...result.folders] },
-      changeId: undoId,
-    });
-    print(harmless(`Undid ${result.tool} ${id}, in ${workspace.roots[0]?.path}:`));
-    for (const step of steps) process.stdout.write(harmless(summarise(workspace, step)));
-    if (undoId) print(paint('dim', `To redo it: filejack undo ${undoId}`));
+export const diff: Command = {
+  name: 'diff',
+  operands: '--since WHEN [DIR...]',
+  summary: 'Show what the changes since an id, a duration such as 2h, or a time come to',
+  flags: ['since'],
+  async run(directories, flags) {
+    if (!flags.options.since) throw misuse(diff);
+    const engine = await openStore(flags, directories);
+    const { workspace, ids } = await stretchOf(engine, flags.options.since);
+    const { summary, diffs, notes } = await netChangeOf(engine.store, workspace, ids, new Job());
+    if (ids.length > 0)
+      warn(oneLine(`${count(ids.length, 'change')} in ${workspace.roots.map(({ path }) => path).join(', ')}`));
+    for (const note of notes) warn(oneLine(note));
+    print(summary.length > 0 ? `${summary.join('')}\n` : ids.length > 0 ? 'No net change.' : 'No changes.');
+    // In a pipe the diff stays exact, so that it can be applied.
+    for (const part of diffs) process.stdout.write(process.stdout.isTTY ? paintDiff(await part()) : await part());
     return 0;
   },
 };
-
-async function open(flags: Flags, directories?: string[]): Promise<Engine> {
-  const engine = createEngine(configFrom(flags, directories));
-  await engine.recover();
-  return engine;
-}
-
-function named(engine: Engine): Workspace | undefined {
-  const workspace = engine.operatorWorkspace();
-  return workspace.roots.length > 0 ? workspace : undefined;
-}
-
-/** The named directories, or else the roots in which the change was made. */
-async function workspaceOf(engine: Engine, id: string): Promise<Workspace> {
-  const { disk, policy } = engine.operatorWorkspace();
-  return (
-    named(engine) ??
-    engine.store.withChange(
-      id,
-      ({ heading }) =>
-        new Workspace(
-          disk,
-          policy,
-          heading.roots.map((path) => ({ path, source: 'operator' })),
-        ),
-    )
-  );
-}
-
-/** Undos are passed over, so that each call goes further back. */
-async function latestStanding(engine: Engine): Promise<string> {
-  for await (const { id, undoes, undoneBy } of changesIn(engine.store, named(engine), new Job()))
-    if (!undoes && !undoneBy) return id;
-  throw new FileJackError('NOT_FOUND', 'No change is left to undo.', 'Run "filejack history" to see what was changed.');
-}

@@ -1,4 +1,5 @@
 import { parseFlags } from '../config/flags.js';
+import { badConfig } from '../config/values.js';
 import { toReportable } from '../tools/dispatcher.js';
 import { VERSION } from '../version.js';
 import { call } from './call.js';
@@ -6,12 +7,14 @@ import { check } from './check.js';
 import type { Command } from './command.js';
 import { doctor } from './doctor.js';
 import { helpText } from './help.js';
-import { history, show, undoCommand } from './history.js';
+import { diff, history, show } from './history.js';
+import { prune } from './prune.js';
 import { serve } from './serve.js';
 import { setup } from './setup.js';
 import { print, warn } from './terminal.js';
+import { undoCommand } from './undo.js';
 
-const COMMANDS: readonly Command[] = [setup, doctor, check, call, history, show, undoCommand];
+const COMMANDS: readonly Command[] = [setup, doctor, check, call, history, show, diff, undoCommand, prune];
 
 async function main(argv: string[]): Promise<number> {
   const flags = parseFlags(argv, process.cwd());
@@ -21,6 +24,12 @@ async function main(argv: string[]): Promise<number> {
     return 0;
   }
   const command = COMMANDS.find(({ name }) => name === first);
+  const stray = Object.keys(flags.options).find((flag) => !command?.flags?.some((known) => known === flag));
+  if (stray)
+    throw badConfig(
+      `--${stray} is not a flag of ${command ? `"filejack ${command.name}"` : 'the server'}.`,
+      'Run "filejack --help" for more.',
+    );
   // A reader such as `head` may stop early.
   if (command) process.stdout.on('error', () => process.exit(0));
   return command ? command.run(operands, flags) : serve(flags);

@@ -39,3 +39,17 @@ export function table(rows: string[][]): string {
     .map((row) => `  ${row.map((cell, column) => cell.padEnd(width(column))).join('  ')}`.trimEnd())
     .join('\n');
 }
+
+export function isInteractive(): boolean {
+  return process.stdin.isTTY === true && process.stdout.isTTY === true;
+}
+
+/** Anything but a yes, the end of input included, is a no. */
+export async function confirm(question: string): Promise<boolean> {
+  const { createInterface } = await import('node:readline');
+  const lines = createInterface({ input: process.stdin });
+  process.stdout.write(`${question} [y/N] `);
+  const { value } = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  return /^\s*y(?:es)?\s*$/i.test(value ?? '');
+}

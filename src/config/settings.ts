@@ -84,7 +84,7 @@ export const SETTINGS: { readonly [Name in SettingName]: Setting<Settings[Name]>
   search_timeout_ms: { kind: 'integer', default: 30_000, range: [1, 3_600_000], local: true, help: 'When a search returns what it has, with a cursor' },
   max_calls_in_flight: { kind: 'integer', default: 1024, range: [1, 1_000_000], help: 'Further calls are refused until some finish' },
   state_dir: { kind: 'path', default: undefined, help: "The folder for the undo store and locks; by default the platform's per-user state folder" },
-  undo_max_bytes: { kind: 'integer', default: 1024 * MiB, range: [1, Number.MAX_SAFE_INTEGER], help: 'The size of the undo store' },
+  undo_max_bytes: { kind: 'integer', default: 1024 * MiB, range: [1, Number.MAX_SAFE_INTEGER], help: 'The size of the undo store; no change is pruned for it in its first day' },
   undo_max_days: { kind: 'integer', default: 7, range: [1, 36_500], help: 'How long a change can be undone' },
   audit_log: { kind: 'path', default: undefined, help: 'Append a JSON line for each call and each refusal to this file' },
   server_name: { section: 'server', kind: 'text', default: 'FileJack', local: true, help: 'The name that clients are told' },

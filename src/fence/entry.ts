@@ -6,6 +6,8 @@ export type Kind = 'file' | 'dir' | 'link' | 'special';
 export interface Entry {
   readonly kind: Kind;
   readonly size: number;
+  /** Less than `size` for a file with holes. */
+  readonly bytesOnDisk: number;
   /** Permission bits only. */
   readonly mode: number;
   readonly uid: number;
@@ -50,6 +52,7 @@ export function toEntry(stats: Stats | BigIntStats): Entry {
   return {
     kind: kindOf(stats),
     size: Number(stats.size),
+    bytesOnDisk: Number(stats.blocks) * 512,
     mode: Number(stats.mode) & 0o7777,
     uid: Number(stats.uid),
     gid: Number(stats.gid),

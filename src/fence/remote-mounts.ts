@@ -5,16 +5,21 @@ import type { PathRules } from '../policy/paths.js';
 const REMOTE_TYPE = /^(?:nfs|cifs|smb|9p|afs|ceph|glusterfs|lustre|davfs|virtiofs|vboxsf|fuse(?:$|\.))/;
 const PATIENCE_MS = 1000;
 
-/** Reading the mount table touches no mount. Elsewhere, a root's spelling tells. */
+/** Reading the table touches no mount. It is empty except on Linux. */
+export function mountTable(): { point: string; type: string }[] {
+  const table = fs.existsSync('/proc/self/mounts') ? fs.readFileSync('/proc/self/mounts', 'utf8') : '';
+  const unescaped = (point: string): string =>
+    point.replace(/\\(\d{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));
+  return Array.from(table.matchAll(/^\S+ (\S+) (\S+)/gm), ([, point = '', type = '']) => ({
+    point: unescaped(point),
+    type,
+  }));
+}
+
+/** With no mount table, a root's spelling tells. */
 function findRemoteMounts(roots: readonly string[]): string[] {
   if (process.platform !== 'linux') return roots.filter((root) => /^(?:\\\\|\/Volumes\/)/.test(root));
-  const table = fs.existsSync('/proc/self/mounts') ? fs.readFileSync('/proc/self/mounts', 'utf8') : '';
-  return table.split('\n').flatMap((line) => {
-    const [, point = '', type = ''] = line.split(' ');
-    return REMOTE_TYPE.test(type)
-      ? point.replace(/\\(\d{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)))
-      : [];
-  });
+  return mountTable().flatMap(({ point, type }) => (REMOTE_TYPE.test(type) ? point : []));
 }
 
 /**

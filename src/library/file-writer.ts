@@ -1,6 +1,6 @@
 import { type ChangeRequest, commit, type Outcome } from '../changes/committer.js';
 import { describe } from '../changes/describe.js';
-import { type ChangeSummary, changesIn, OwnChanges, withVisibleChange } from '../changes/history.js';
+import { type ChangeSummary, changesIn, netChangeOf, visibleChange } from '../changes/history.js';
 import { type BatchChange, planBatch, targetsOf } from '../changes/ops/batch.js';
 import { planMkdir } from '../changes/ops/mkdir.js';
 import { type EditOptions, planEdit } from '../changes/ops/patch.js';
@@ -8,13 +8,16 @@ import { planRemove, type RemoveOptions } from '../changes/ops/remove.js';
 import { type ReplacedFile, Replacement, type ReplaceOptions } from '../changes/ops/replace.js';
 import { planCopy, planMove, type TransferOptions } from '../changes/ops/transfer.js';
 import { planAppend, planWrite, type WriteOptions } from '../changes/ops/write.js';
+import { OwnChanges } from '../changes/own-changes.js';
 import { pathsOf, type Step } from '../changes/steps.js';
+import type { NetChange } from '../changes/undo/net-change.js';
 import type { Settings } from '../config/settings.js';
 import { locate } from '../fence/locate.js';
 import type { Workspace } from '../fence/workspace.js';
 import { Job } from '../job.js';
 import type { Engine } from '../mcp/engine.js';
 import { oneLine } from '../text/format.js';
+import { listChangesTool } from '../tools/reading/list-changes.js';
 import type { Tool } from '../tools/tool.js';
 import { appendFileTool } from '../tools/writing/append-file.js';
 import { applyChangesTool } from '../tools/writing/apply-changes.js';
@@ -36,6 +39,8 @@ export interface Change {
   /** Set for a dry run, and for an edit. */
   diff?: string;
 }
+
+const CALLER = { client: 'library' };
 
 type Preview = CallOptions & { dry_run?: boolean };
 
@@ -101,13 +106,18 @@ export class FileWriter {
     const { args, job } = callOf(removeDirectoryTool, { path }, options);
     return this.change(removeDirectoryTool, job, {
       targets: [path],
+      freesSpace: args.permanent,
       build: (plan) => planRemove(plan, path, args, 'directory'),
     });
   }
 
   async deleteFile(path: string, options?: CallOptions & { permanent?: boolean }): Promise<Change> {
     const { args, job } = callOf(deleteFileTool, { path }, options);
-    return this.change(deleteFileTool, job, { targets: [path], build: (plan) => planRemove(plan, path, args, 'file') });
+    return this.change(deleteFileTool, job, {
+      targets: [path],
+      freesSpace: args.permanent,
+      build: (plan) => planRemove(plan, path, args, 'file'),
+    });
   }
 
   async moveFile(from: string, to: string, options?: TransferOptions & CallOptions): Promise<Change> {
@@ -121,9 +131,31 @@ export class FileWriter {
   }
 
   /** By default this writer's latest change; further calls go further back. */
-  async undoChange(id?: string, options?: CallOptions): Promise<Change> {
+  async undoChange(id?: string, options?: Preview & { since?: string }): Promise<Change> {
     const { args, job } = callOf(undoChangeTool, { id }, options);
-    return toChange(await this.own.undo(await this.workspace(), args.id, job));
+    const outcome = await this.own.undo(await this.workspace(), args, CALLER, job);
+    const { preview } = outcome.result;
+    return preview ? { ...toChange(outcome), diff: await joinedDiff(preview) } : toChange(outcome);
+  }
+
+  /** What the changes since a point come to: a line for each file, and one diff. `start` means this writer's. */
+  async changesSince(
+    since: string,
+    options?: CallOptions,
+  ): Promise<{ summary: string[]; diff: string; notes: string[] }> {
+    const { args, job } = callOf(listChangesTool, { since }, options);
+    const workspace = await this.workspace();
+    const net = await netChangeOf(
+      this.engine.store,
+      workspace,
+      await this.own.idsSince(workspace, args.since ?? '', job),
+      job,
+    );
+    return {
+      summary: net.summary.map((line) => line.trimEnd()),
+      diff: await joinedDiff(net),
+      notes: net.notes.map(oneLine),
+    };
   }
 
   /** Newest first. */
@@ -136,7 +168,7 @@ export class FileWriter {
   /** The diff of a stored change. */
   async showChange(id: string): Promise<string> {
     const workspace = await this.workspace();
-    return withVisibleChange(this.engine.store, workspace, id, ({ steps }) => diffOf(workspace, steps));
+    return diffOf(workspace, visibleChange(this.engine.store, workspace, id).steps);
   }
 
   private async workspace(): Promise<Workspace> {
@@ -147,7 +179,9 @@ export class FileWriter {
 
   private async change(tool: Tool, job: Job, request: Omit<ChangeRequest<unknown>, 'tool'>): Promise<Change> {
     const workspace = await this.workspace();
-    const outcome = await this.own.track(commit(this.engine.store, workspace, { ...request, tool: tool.name }, job));
+    const outcome = await this.own.track(
+      commit(this.engine.store, workspace, { ...request, tool: tool.name, caller: CALLER }, job),
+    );
     return request.dryRun || tool === editFileTool
       ? { ...toChange(outcome), diff: await diffOf(workspace, outcome.steps) }
       : toChange(outcome);
@@ -161,5 +195,11 @@ function toChange({ id, steps, notes }: Outcome<unknown>): Change {
 async function diffOf(workspace: Workspace, steps: readonly Step[]): Promise<string> {
   let diff = '';
   for (const step of steps) diff += await describe(workspace, step);
+  return diff;
+}
+
+async function joinedDiff({ diffs }: NetChange): Promise<string> {
+  let diff = '';
+  for (const part of diffs) diff += await part();
   return diff;
 }

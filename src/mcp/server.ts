@@ -1,4 +1,5 @@
 import {
+  CLIENT_INFO_META_KEY,
   type ListToolsResult,
   ProtocolError,
   ProtocolErrorCode,
@@ -6,7 +7,8 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { OwnChanges } from '../changes/history.js';
+import { OwnChanges } from '../changes/own-changes.js';
+import { SeenFiles } from '../changes/seen-files.js';
 import type { FileJackError } from '../errors.js';
 import { Workspace } from '../fence/workspace.js';
 import type { Signal } from '../job.js';
@@ -51,6 +53,7 @@ const INSTRUCTIONS =
   'File access inside the directories that roots_list shows. A relative path starts at the first one. ' +
   'A long reply ends with "next cursor"; repeat the call with it, or narrow the call. Every change can be taken back with undo_change.';
 
+const MAX_CLIENT_NAME_CHARS = 100;
 const LIST_TTL = { ttlMs: 60_000, cacheScope: 'private' } as const;
 /** FileJack asks clients nothing that needs a JSON Schema check, so the SDK need not build its validator. */
 const NO_VALIDATOR = {
@@ -77,6 +80,7 @@ export function connect(engine: Engine, { isPlain, subscribes = true, ready }: C
   const client = new ClientRoots(server as RootsPeer, engine.operatorWorkspace().paths);
   const roots = new RootSource(engine, client);
   const own = new OwnChanges(engine.store);
+  const seen = new SeenFiles();
   const subscriptions = new Subscriptions((uri) => server.sendResourceUpdated({ uri }));
   server.onclose = () => subscriptions.clear();
   server.onerror = (error) => log(`protocol: ${error.message}`);
@@ -93,6 +97,7 @@ export function connect(engine: Engine, { isPlain, subscribes = true, ready }: C
       workspace,
       signal,
       own: isOverHttp(context) ? undefined : own,
+      caller: { client: clientNameOf(server, context), seen: isOverHttp(context) || isPlain?.() ? undefined : seen },
       onProgress: progress?.report,
       whole: isPlain?.(),
     });
@@ -122,6 +127,13 @@ export function connect(engine: Engine, { isPlain, subscribes = true, ready }: C
   });
   serveResources(server, roots, subscribes ? subscriptions : undefined, call);
   return { server, roots, subscriptions, call };
+}
+
+/** A modern client names itself in each request, and a legacy one in its handshake. */
+function clientNameOf(server: Server, { mcpReq }: CallContext): string | undefined {
+  const envelope = mcpReq.envelope as Record<string, { name?: unknown } | undefined> | undefined;
+  const name = envelope?.[CLIENT_INFO_META_KEY]?.name ?? server.getClientVersion()?.name;
+  return typeof name === 'string' ? name.slice(0, MAX_CLIENT_NAME_CHARS) : undefined;
 }
 
 function toolOrRefusal(engine: Engine, name: string): Tool {

@@ -86,6 +86,11 @@ export class AccessPolicy {
     return new AccessPolicy(this.options, { ...this.surroundings, ...surroundings, reserved });
   }
 
+  /** The same rules for reading, but with nothing read-only. It is for plans that are never carried out. */
+  asIfWritable(): AccessPolicy {
+    return new AccessPolicy({ ...this.options, read_only: false, read_only_paths: [] }, this.surroundings);
+  }
+
   /** The rule, if any, that refuses `path`, which is `root` or spelled as lying below it. Extensions come separately. */
   pathRule(path: string, root: string, action: Action, isFile = false): Rule | undefined {
     const key = this.paths.key(path);

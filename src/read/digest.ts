@@ -19,3 +19,7 @@ export async function digest(bytes: Bytes, job: Job, onChunk?: (chunk: Buffer) =
   }
   return hash.digest('hex');
 }
+
+export function sha256Of(bytes: Buffer): string {
+  return process.getBuiltinModule('node:crypto').createHash('sha256').update(bytes).digest('hex');
+}

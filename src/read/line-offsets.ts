@@ -1,5 +1,5 @@
 import type { Job } from '../job.js';
-import { countUnits, indexOfUnit, lastIndexOfUnit } from '../text/lines.js';
+import { countUnits, lastIndexOfUnit, lengthOfLines } from '../text/lines.js';
 import type { TextFile } from './text-file.js';
 
 const STRIDE = 256 << 10;
@@ -27,10 +27,7 @@ export async function offsetOfLine(text: TextFile, line: number, job: Job): Prom
   const stride = counts.findIndex((count) => count >= line - 1) - 1;
   if (stride < 0) return undefined;
   const base = text.start + stride * STRIDE;
-  const bytes = text.bytes.read(base, STRIDE);
-  let offset = 0;
-  for (let passed = counts[stride] ?? 0; passed < line - 1; passed++)
-    offset = indexOfUnit(bytes, text.newline, offset) + text.newline.length;
+  const offset = lengthOfLines(text.bytes.read(base, STRIDE), text.newline, line - 1 - (counts[stride] ?? 0));
   return base + offset < text.bytes.size ? base + offset : undefined;
 }
 

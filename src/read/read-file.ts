@@ -4,13 +4,19 @@ import { hasCode } from '../errors.js';
 import { closing, type OpenFile } from '../fence/open-file.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
-import type { Sink } from '../position.js';
+import type { Position, Sink } from '../position.js';
 import { UTF8 } from '../text/codec.js';
 import { formatSize } from '../text/format.js';
 import { readWhole, textOf } from './open-text.js';
 import { expectMark, markOf, type TextFile } from './text-file.js';
 
+/** Is told of a file that is being read, whose text begins at `start`, and then of each range that reaches the caller. */
+export type Witness = (file: OpenFile, start: number, job: Job) => Promise<(from: number, to: number) => void>;
+
 export interface TextSink extends Sink<string> {
+  /** `onSent` is called once the last of `text` is in a reply. */
+  add(text: string, at: Position, onSent?: () => void): boolean;
+  readonly witness?: Witness | undefined;
   /** How much to read at a time. */
   readonly blockBytes: number;
 }
@@ -58,11 +64,23 @@ export function damageNote(text: TextFile, bytes: Buffer): string[] {
   return isDamaged ? ['bytes that are not valid UTF-8 show as \ufffd; pass encoding if the file has another one'] : [];
 }
 
+/** A document is left out, as text cannot be written to it. An empty file has been seen at once. */
+export async function witnessOf(
+  text: TextFile,
+  sink: TextSink,
+  job: Job,
+): Promise<Awaited<ReturnType<Witness>> | undefined> {
+  const sent = text.facts.extracted ? undefined : await sink.witness?.(text.file, text.start, job);
+  if (text.start === text.bytes.size) sent?.(0, text.start);
+  return sent;
+}
+
 async function sendText(text: TextFile, sink: TextSink, job: Job): Promise<{ notes: string[] }> {
   if (sink.from?.mark) text.expect(sink.from.mark);
   const notes = new Set(text.notes);
+  const sent = await witnessOf(text, sink, job);
   for (const { offset, bytes } of text.blocks(sink.from?.offset ?? text.start, sink.blockBytes)) {
-    if (!sink.add(text.decode(bytes), { offset, mark: text.mark })) {
+    if (!sink.add(text.decode(bytes), { offset, mark: text.mark }, () => sent?.(offset, offset + bytes.length))) {
       notes.add(`the whole text is ${formatSize(text.bytes.size)}; read_lines and grep_file go straight to a part`);
       break;
     }
@@ -77,8 +95,10 @@ async function sendBase64(file: OpenFile, shown: string, sink: TextSink, job: Jo
   const mark = markOf(file, file.size);
   // Whole groups of three bytes need no padding, so the pages join.
   const step = 3 * Math.floor(sink.blockBytes / 4);
+  const sent = await sink.witness?.(file, 0, job);
   for (let offset = sink.from?.offset ?? 0; offset < file.size; offset += step) {
-    if (!sink.add(file.read(offset, step).toString('base64'), { offset, mark })) break;
+    if (!sink.add(file.read(offset, step).toString('base64'), { offset, mark }, () => sent?.(offset, offset + step)))
+      break;
     if (job.due) await job.pause();
   }
   return { notes: ['encoding: base64'] };

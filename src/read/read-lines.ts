@@ -3,9 +3,10 @@ import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
 import type { Position } from '../position.js';
 import { count } from '../text/format.js';
+import { lengthOfLines } from '../text/lines.js';
 import { lineAtOffset, lineCount, offsetOfLine, startOfLastLines } from './line-offsets.js';
 import { withText } from './open-text.js';
-import { damageNote, type TextSink } from './read-file.js';
+import { damageNote, type TextSink, witnessOf } from './read-file.js';
 import type { TextFile } from './text-file.js';
 
 export interface LineRange {
@@ -23,6 +24,7 @@ export function readLines(place: Place, range: LineRange, sink: TextSink, job: J
     const start = sink.from ?? (await startOf(text, range, job));
     const last = tailOf(range) ? Number.POSITIVE_INFINITY : (range.end_line ?? Number.POSITIVE_INFINITY);
     const notes = new Set(text.notes);
+    const sent = await witnessOf(text, sink, job);
     let line = start.line ?? 1;
     // `anchor` is set on a position inside a line, whose number has been shown already.
     let startsLine = start.anchor === undefined;
@@ -35,7 +37,9 @@ export function readLines(place: Place, range: LineRange, sink: TextSink, job: J
       const shown = range.line_numbers
         ? taken.map((body, i) => (i > 0 || startsLine ? `${line + i}: ${body}` : body))
         : taken;
-      if (!sink.add(shown.join('\n') + (endsLine && !isEnd ? '\n' : ''), at)) break;
+      const end =
+        offset + (taken.length < lines.length ? lengthOfLines(bytes, text.newline, taken.length) : bytes.length);
+      if (!sink.add(shown.join('\n') + (endsLine && !isEnd ? '\n' : ''), at, () => sent?.(offset, end))) break;
       for (const note of damageNote(text, bytes)) notes.add(note);
       line += taken.length - Number(!endsLine);
       if (isEnd && line <= last && Number.isFinite(last)) notes.add(`the file ends at line ${line - 1}`);

@@ -21,6 +21,13 @@ export function indexOfUnit(bytes: Buffer, needle: Buffer, from: number): number
   return at;
 }
 
+/** The length of the first `lines` lines, with their endings. `bytes` must have that many. */
+export function lengthOfLines(bytes: Buffer, newline: Buffer, lines: number): number {
+  let offset = 0;
+  for (let line = 0; line < lines; line++) offset = indexOfUnit(bytes, newline, offset) + newline.length;
+  return offset;
+}
+
 /** The offset of the last `needle` that starts on a code unit before `end`, or -1. */
 export function lastIndexOfUnit(bytes: Buffer, needle: Buffer, end: number): number {
   let at = end;

@@ -1,7 +1,9 @@
+import { crc32 } from 'node:zlib';
 import { describe, summarise } from '../changes/describe.js';
-import { withVisibleChange } from '../changes/history.js';
+import { visibleChange } from '../changes/history.js';
 import type { Step } from '../changes/steps.js';
-import { FileJackError, hasCode } from '../errors.js';
+import type { NetChange } from '../changes/undo/net-change.js';
+import { FileJackError, hasCode, staleCursor } from '../errors.js';
 import type { ToolContext } from './tool.js';
 
 export type Detail = 'diff' | 'summary';
@@ -26,7 +28,7 @@ export async function showSteps(
 
 export async function showStored(context: ToolContext, id: string, detail: Detail): Promise<void> {
   try {
-    await withVisibleChange(context.store, context.workspace, id, ({ steps }) => showSteps(context, steps, detail, id));
+    await showSteps(context, visibleChange(context.store, context.workspace, id).steps, detail, id);
   } catch (error) {
     // The usual advice for a stale cursor, to call again without it, would make the change a second time.
     if (!context.page.from || !hasCode(error, 'CONFLICT', 'NOT_FOUND')) throw error;
@@ -35,6 +37,18 @@ export async function showStored(context: ToolContext, id: string, detail: Detai
       `Change ${id} was made, but the rest of its report is not in the undo store.`,
       'Do not repeat the change. Read the files to see the result.',
     );
+  }
+}
+
+/** Pages a summary and then its diff. A later page works the change out again, and must find the same summary. */
+export async function showNet({ page, job }: ToolContext, { summary, diffs }: NetChange, none: string): Promise<void> {
+  const mark = crc32(summary.join('')).toString(36);
+  if (page.from && page.from.mark !== mark) throw staleCursor('The net change');
+  if (summary.length === 0) page.add(none);
+  for (let index = page.from?.index ?? 0; index < summary.length + diffs.length; index++) {
+    const text = summary[index] ?? `${index === summary.length ? '\n' : ''}${await diffs[index - summary.length]?.()}`;
+    if (!page.add(text, { index, mark })) return;
+    if (job.due) await job.pause();
   }
 }
 

@@ -1,5 +1,5 @@
-import { commit } from '../changes/committer.js';
-import type { OwnChanges } from '../changes/history.js';
+import { type Caller, commit } from '../changes/committer.js';
+import { OwnChanges } from '../changes/own-changes.js';
 import type { Store } from '../changes/store/store.js';
 import { type ErrorBody, FileJackError } from '../errors.js';
 import { locate } from '../fence/locate.js';
@@ -18,7 +18,9 @@ export interface Call extends Omit<JobOptions, 'timeoutMs'> {
   tool: Tool;
   args: unknown;
   workspace: Workspace;
+  /** Unset for a caller that makes this one call. */
   own?: OwnChanges | undefined;
+  caller: Caller;
   /** True for a script, which gets the whole answer at once, with no deadline. */
   whole?: boolean | undefined;
   /** True when the caller itself shows a failure on stderr. */
@@ -101,18 +103,20 @@ export class Dispatcher {
     return this.inFlight === 0 ? Promise.resolve() : new Promise((resolve) => this.onIdle.push(resolve));
   }
 
-  private openPage({ tool, whole }: Call, { cursor, ...args }: Record<string, unknown>): Page {
+  private openPage({ tool, whole, caller }: Call, { cursor, ...args }: Record<string, unknown>): Page {
     let call: string | undefined;
     return new Page({
       budget: whole ? MAX_MESSAGE_BYTES : this.limits.replyBytes,
       overflow: !('cursor' in tool.arguments) ? 'clip' : whole && tool.effect === 'read' ? 'refuse' : 'cursor',
       call: () => (call ??= tool.name + JSON.stringify(args)),
       cursor: typeof cursor === 'string' ? cursor.trim() : undefined,
+      witness: caller.seen?.witness,
     });
   }
 
-  private contextFor({ tool, workspace, own, signal, onProgress, whole }: Call, page: Page): ToolContext {
+  private contextFor(call: Call, page: Page): ToolContext {
     const { store } = this;
+    const { tool, workspace, own = new OwnChanges(store, false), caller, signal, onProgress, whole } = call;
     const job = new Job({
       signal,
       onProgress,
@@ -124,6 +128,7 @@ export class Dispatcher {
       page,
       store,
       own,
+      caller,
       locate(path) {
         const place = locate(workspace, path);
         page.note(place.note);
@@ -134,8 +139,7 @@ export class Dispatcher {
         this.audit?.record({ tool: tool.name, args: { path }, error });
       },
       async change(request) {
-        const change = commit(store, workspace, { ...request, tool: tool.name }, job);
-        const outcome = await (own?.track(change) ?? change);
+        const outcome = await own.track(commit(store, workspace, { ...request, tool: tool.name, caller }, job));
         page.note(...outcome.notes);
         page.changeId = outcome.id;
         return outcome;

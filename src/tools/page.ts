@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { FileJackError, staleCursor } from '../errors.js';
 import type { Position } from '../position.js';
-import type { TextSink } from '../read/read-file.js';
+import type { TextSink, Witness } from '../read/read-file.js';
 import { clip, formatSize, oneLine, prefixWithin } from '../text/format.js';
 import { type Cursor, decodeCursor, encodeCursor } from './cursor.js';
 
@@ -15,6 +15,7 @@ export interface PageOptions {
   /** Identifies the call, less its cursor. */
   call: () => string;
   cursor?: string | undefined;
+  witness?: Witness | undefined;
 }
 
 interface Piece {
@@ -24,6 +25,7 @@ interface Piece {
   readonly text: string;
   readonly bytes: number;
   readonly at: Position;
+  readonly onSent: (() => void) | undefined;
 }
 
 const NOTE_ALLOWANCE = 256;
@@ -38,6 +40,7 @@ const CHECKED_CHARS = 256 << 10;
 export class Page implements TextSink {
   readonly from: Cursor | undefined;
   readonly blockBytes: number;
+  readonly witness: Witness | undefined;
   /** Stands in for the text payload. */
   media: ContentBlock | undefined;
   changeId: string | undefined;
@@ -52,6 +55,7 @@ export class Page implements TextSink {
   constructor(private readonly options: PageOptions) {
     const cursor = options.cursor === undefined ? undefined : decodeCursor(options.call(), options.cursor);
     this.from = cursor;
+    this.witness = options.witness;
     this.split = cursor?.skip ? cursor : undefined;
     this.blockBytes = Math.min(MAX_BLOCK_BYTES, Math.floor((options.budget - NOTE_ALLOWANCE) / 4));
   }
@@ -75,7 +79,7 @@ export class Page implements TextSink {
     throw staleCursor('The folder');
   }
 
-  add(whole: string, at: Position = {}): boolean {
+  add(whole: string, at: Position = {}, onSent?: () => void): boolean {
     if (this.isFull) return false;
     const skip = this.split?.skip ?? 0;
     if (this.split && this.split.check !== checkOf(whole, skip, at)) throw staleCursor('The result');
@@ -83,7 +87,7 @@ export class Page implements TextSink {
     const text =
       skip === 0 && whole.length <= this.options.budget ? whole : whole.slice(skip, skip + this.options.budget + 1);
     const bytes = Buffer.byteLength(text);
-    this.pieces.push({ whole, skip, text, bytes, at });
+    this.pieces.push({ whole, skip, text, bytes, at, onSent });
     this.used += bytes;
     this.endsWithLine = false;
     return !this.isFull;
@@ -137,6 +141,7 @@ export class Page implements TextSink {
         'Ask for less, or use an MCP client, which gets pages.',
       );
     }
+    for (const { whole, skip, text, onSent } of this.pieces) if (skip + text.length === whole.length) onSent?.();
     const first = this.media ?? { type: 'text', text: payload.toWellFormed() };
     return trailer === '' ? [first] : [first, { type: 'text', text: trailer.toWellFormed() }];
   }

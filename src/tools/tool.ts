@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { ChangeRequest, Outcome } from '../changes/committer.js';
-import type { OwnChanges } from '../changes/history.js';
+import type { Caller, ChangeRequest, Outcome } from '../changes/committer.js';
+import type { OwnChanges } from '../changes/own-changes.js';
 import type { Store } from '../changes/store/store.js';
 import type { FileJackError } from '../errors.js';
 import type { Place } from '../fence/place.js';
@@ -14,8 +14,8 @@ export interface ToolContext {
   readonly job: Job;
   readonly page: Page;
   readonly store: Store;
-  /** Unset on a shared server, which has no "own" changes. */
-  readonly own: OwnChanges | undefined;
+  readonly own: OwnChanges;
+  readonly caller: Caller;
   /** Takes a path through the fence, for reading. */
   locate(path: string): Place;
   /** Logs a failure that does not end the call. */
@@ -64,5 +64,6 @@ export const common = {
   dry_run: flag('Show the diff, change nothing'),
   if_hash: optionalText('Refuse unless the file has this SHA-256'),
   overwrite: flag('Replace an existing target'),
+  since: optionalText('A change id, "start" (your changes), a duration such as "2h", or a time'),
   permanent: flag('Keep no copy for undo'),
 };

@@ -77,9 +77,9 @@ describe.skipIf(!isPosix)('an abandoned record', () => {
       homes,
     };
     const head = `${frame('claim', [root.toLowerCase()])}${frame('heading', heading)}data ${data.length} 0\n`;
-    fs.mkdirSync(join(stateDir, 'v1/active'), { recursive: true });
+    fs.mkdirSync(join(stateDir, 'v2/active'), { recursive: true });
     fs.writeFileSync(
-      join(stateDir, 'v1/active', `${ID}.nobody`),
+      join(stateDir, 'v2/active', `${ID}.nobody`),
       `${head}${data}\n${frame('steps', steps(Buffer.byteLength(head)))}`,
     );
   }
@@ -88,7 +88,7 @@ describe.skipIf(!isPosix)('an abandoned record', () => {
     const stateDir = scratch();
     abandon(stateDir, root, steps, data);
     run([root], { env: { FILEJACK_STATE_DIR: stateDir } });
-    expect(fs.readdirSync(join(stateDir, 'v1/active'))).toEqual([]);
+    expect(fs.readdirSync(join(stateDir, 'v2/active'))).toEqual([]);
     return Object.fromEntries(fs.readdirSync(root).map((name) => [name, fs.readFileSync(join(root, name), 'utf8')]));
   }
 

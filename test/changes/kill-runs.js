@@ -119,7 +119,7 @@ export class Site {
   }
 
   stored(folder) {
-    const path = join(this.env.FILEJACK_STATE_DIR, 'v1', folder);
+    const path = join(this.env.FILEJACK_STATE_DIR, 'v2', folder);
     return fs.existsSync(path) ? fs.readdirSync(path) : [];
   }
 

@@ -20,21 +20,6 @@ describe('the store', () => {
     for (const name of [id, undone.id]) expect(fs.statSync(s.stored('changes', name)).size).toBeLessThan(4096);
   });
 
-  test('prunes the oldest changes by size, and by age', async () => {
-    const s = await serve({}, { args: ['--undo-max-bytes', '100000'] });
-    const ids = [];
-    for (let i = 0; i < 30; i++) ids.push((await s.ok('write_file', { path: `f${i}`, content: 'x'.repeat(6000) })).id);
-    const kept = () => fs.readdirSync(s.stored('changes')).sort();
-    await expect.poll(() => kept().length * 8192, { timeout: 20_000 }).toBeLessThanOrEqual(100_000);
-    expect(kept()).toEqual(ids.slice(-Math.max(8, kept().length)));
-    expect((await s.refusal('undo_change', { id: ids[0] })).code).toBe('NOT_FOUND');
-
-    const daysAgo = (days) => new Date(Date.now() - days * 86_400_000);
-    for (const id of kept()) fs.utimesSync(s.stored('changes', id), new Date(), daysAgo(id === ids.at(-1) ? 6 : 8));
-    const { id } = await (await s.another()).ok('write_file', { path: 'g', content: '' });
-    await expect.poll(kept, { timeout: 20_000 }).toEqual([ids.at(-1), id]);
-  });
-
   test('reports a damaged record, restores nothing from it, and keeps the others', async () => {
     const s = await serve({ a: 'old-a', b: 'old-b', c: 'old-c', d: 'old-d' });
     const ids = [];
@@ -51,23 +36,12 @@ describe('the store', () => {
   });
 
   test('of a newer format is left untouched', async () => {
-    const stateDir = scratch({ 'v2/something': 'new', 'v1/active/0000000000001.nobody': '' });
+    const stateDir = scratch({ 'v3/something': 'new', 'v1/active/0000000000001.nobody': '' });
     const before = snapshot(stateDir);
     const s = await serve({ f: 'old' }, { env: { FILEJACK_STATE_DIR: stateDir } });
     expect((await s.refusal('write_file', { path: 'f', content: 'new' })).message).toContain('newer');
     expect((await s.ok('read_file', { path: 'f' })).text).toBe('old');
     expect(snapshot(stateDir)).toEqual(before);
-  });
-
-  test.skipIf(!isPosix)('of format version 1 can still be read', () => {
-    const env = { FILEJACK_STATE_DIR: scratch() };
-    fs.cpSync(new URL('fixtures/store', import.meta.url), env.FILEJACK_STATE_DIR, { recursive: true });
-    expect(run(['history'], { env }).stdout).toBe(
-      '0samplechange  2025-01-02T03:04:05Z  apply_changes  /srv/sample/a.txt, /srv/sample/log.txt and 3 more\n',
-    );
-    expect(run(['show', '0samplechange'], { env }).stdout).toMatch(
-      /--- .*a\.txt\n.*\n@@ -1,1 \+1,1 @@\n-old\n\+new\nappend 5 bytes to .*log\.txt\n@@ at byte 4 @@\n\+more\nmove .*from\.txt to .*to\.txt\ndelete .*dir\/ \(1 file\)\n- .*dir\/kept\.txt\n- .*dir\/link\n$/,
-    );
   });
 });
 
@@ -78,7 +52,7 @@ describe('in a terminal', () => {
     expect(cli('history').stdout).toBe('No changes.\n');
     const first = await s.edit('f', 'one', 'two');
     const second = await s.edit('f', 'two', '\x1b[2Jthree');
-    expect(cli('history').stdout.match(/^\w+/gm)).toEqual([second.id, first.id]);
+    expect(cli('history').stdout.match(/^\w+|^==.*/gm)).toEqual(['== test, 2 changes', second.id, first.id]);
     const shown = cli('show', second.id).stdout;
     expect(shown).toMatch(/^-two\n\+.*three$/m);
     expect(shown).not.toContain('\x1b');

@@ -31,7 +31,7 @@ export async function serve(files = {}, { args = [], env, root = scratch(files),
     edit: (path, old_text, new_text, rest) =>
       server.call('edit_file', { path, edits: [{ old_text, new_text }], ...rest }),
     refusal: async (tool, args) => (await server.call(tool, args)).error,
-    stored: (folder, ...name) => join(server.stateDir, 'v1', folder, ...name),
+    stored: (folder, ...name) => join(server.stateDir, 'v2', folder, ...name),
     /** Another process on the same folder and store. */
     another: (args = []) => serve({}, { root, args, env: { FILEJACK_STATE_DIR: server.stateDir } }),
   };

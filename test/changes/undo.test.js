@@ -52,7 +52,11 @@ test.skipIf(!isPosix)('any sequence of changes, undone in reverse, restores byte
     const done = [];
     for (const [tool, args] of calls) {
       const before = s.tree();
-      const { id, error } = await s.call(tool, tool === 'undo_change' ? { id: done.at(-1)?.id ?? 'none' } : args);
+      const call = () => s.call(tool, tool === 'undo_change' ? { id: done.at(-1)?.id ?? 'none' } : args);
+      // The tree was laid anew behind the server's back, which it says once for each file.
+      const { id, error } = await call().then((first) =>
+        /since you last/.test(first.error?.message) ? call() : first,
+      );
       expect(['INTERNAL', 'IO_ERROR', 'CONFLICT'], error?.message).not.toContain(error?.code);
       if (id) done.push({ id, before });
       else expect(s.tree()).toEqual(before);
@@ -137,22 +141,18 @@ describe('undo_change', () => {
     expect((await elsewhere.ok('list_changes')).text).toBe('No changes.');
   });
 
-  test('what is too big to keep needs permanent, which keeps no copy and is passed over', async () => {
-    const s = await serve({ 'd/big': 'precious'.repeat(5000) }, { args: ['--undo-max-bytes', '30000'] });
+  test('a permanent delete keeps no copy, and like any change that cannot be undone, does not block the way back', async () => {
+    const s = await serve({ 'd/big': 'precious', edited: 'one' });
     await s.ok('write_file', { path: 'small', content: '' });
-    for (const [tool, args] of [
-      ['remove_directory', { path: 'd', recursive: true }],
-      ['write_file', { path: 'd/big', content: '' }],
-    ])
-      expect(await s.refusal(tool, args)).toMatchObject({
-        code: 'TOO_LARGE',
-        resolution: expect.stringContaining('permanent'),
-      });
+    await s.edit('edited', 'one', 'two');
+    fs.writeFileSync(s.at('edited'), 'mine');
     const { id } = await s.ok('remove_directory', { path: 'd', recursive: true, permanent: true });
-    expect(fs.readFileSync(s.stored('changes', id), 'utf8')).not.toContain('precious');
+    expect(JSON.stringify(snapshot(s.stateDir))).not.toContain('precious');
     expect((await s.refusal('undo_change')).message).toContain('permanently');
-    await s.ok('undo_change');
-    expect(snapshot(s.root)).toEqual({});
+    expect((await s.refusal('undo_change')).code).toBe('CONFLICT');
+    expect((await s.ok('undo_change')).notes).toContain('passed over');
+    expect(fs.readdirSync(s.root)).toEqual(['edited']);
+    expect((await s.refusal('undo_change', { id })).code).toBe('UNSUPPORTED');
   });
 
   test.skipIf(!isLinux)('brings back names and link targets that are not UTF-8', async () => {

@@ -24,7 +24,7 @@ function inTheWay({ workspace }: Plan, folder: Place, path: string, kind: Kind, 
 }
 
 /** With a way back, protected names go along with their folder. The operator's rules and a repository's history do not. */
-export function mayAccompany(plan: Plan, folder: Place, { permanent = false } = {}): EntryCheck {
+export function mayAccompany(plan: Plan, folder: Place, { permanent = false, isUndo = false } = {}): EntryCheck {
   const { workspace, view } = plan;
   const forGood = 'Leave out permanent: a delete that can be undone may take it along.';
   return (path, kind) => {
@@ -35,6 +35,7 @@ export function mayAccompany(plan: Plan, folder: Place, { permanent = false } = 
     refuse(ruleFor('accompany'), ONE_BY_ONE);
     const isBareRepository =
       kind === 'dir' &&
+      !isUndo &&
       basename(path) === 'objects' &&
       ['HEAD', 'refs'].every((name) => view.stat(join(dirname(path), name)));
     refuse(isBareRepository ? 'history' : undefined, ONE_BY_ONE);

@@ -7,8 +7,9 @@ import { asTyped, fold } from '../../text/names.js';
 import { SETGID } from '../attributes.js';
 import type { Plan } from '../plan.js';
 import { type Item, mapItem } from '../steps.js';
+import { announceOverwrite } from './overwrite.js';
 import { mayMove } from './protection.js';
-import { removable } from './remove.js';
+import { planDelete, removable } from './remove.js';
 import { writableFile } from './write.js';
 
 export interface TransferOptions {
@@ -41,7 +42,7 @@ export async function planMove(
       'Delete the link instead.',
     );
   }
-  if (to.entry && !changesOnlyCase) plan.put(to, await replaceable(plan, to), null);
+  if (to.entry && !changesOnlyCase) await makeWay(plan, from, to);
   await moveToFreePlace(plan, from, to);
   return toPath;
 }
@@ -71,7 +72,7 @@ export async function moveToFreePlace(plan: Plan, from: Place, to: Place): Promi
     if (kind === 'dir') await plan.view.visit(from.path, plan.job, check);
     return plan.move(from, to, kind);
   }
-  const whole = await removable(plan, from, { mayGo: check });
+  const whole = await removable(plan, from, check);
   // What arrives is a new file, so later steps must not expect the old one's identity.
   const copy = mapItem(whole, (content) => content);
   plan.put(to, null, copy, { role: 'arrive', from: from.path });
@@ -104,9 +105,14 @@ export async function planCopy(
   });
   if (leftOut.length > 0) plan.notes.add(`left out of the copy: ${someOf(leftOut)}`);
   if (hidesAny) plan.notes.add('left out of the copy: content that policy hides, such as a .env file');
-  if (source.kind === 'file' && to.entry)
-    plan.rewrite(to, await writableFile(plan, to), source.content, { role: 'copy' });
-  else plan.put(to, to.entry ? await replaceable(plan, to) : null, asNew(source), { role: 'copy' });
+  if (source.kind === 'file' && to.entry) {
+    const file = await writableFile(plan, to);
+    await announceOverwrite(plan, to, source.content);
+    plan.rewrite(to, file, source.content, { role: 'copy' });
+    return toPath;
+  }
+  if (to.entry) await makeWay(plan, from, to);
+  plan.put(to, null, asNew(source), { role: 'copy' });
   return toPath;
 }
 
@@ -155,11 +161,16 @@ function checkEnds(from: Place, to: Place, overwrite = false): void {
   );
 }
 
-function replaceable(plan: Plan, place: Place): Promise<Item> {
-  plan.expectNoPrivateKey(place);
-  if (place.entry?.kind === 'file') plan.expectWritable(place);
-  if (place.entry?.kind === 'dir') plan.notes.add(`the folder "${place.shown}" was replaced whole, not merged`);
-  return removable(plan, place);
+async function makeWay(plan: Plan, from: Place, to: Place): Promise<void> {
+  plan.expectNoPrivateKey(to);
+  plan.expectNoRoot(to);
+  if (to.entry?.kind === 'dir') plan.notes.add(`the folder "${to.shown}" was replaced whole, not merged`);
+  if (to.entry?.kind === 'file') {
+    plan.expectWritable(to);
+    const isReadable = from.entry?.kind === 'file' && !plan.isPrivateKey(from.path);
+    await announceOverwrite(plan, to, isReadable ? plan.view.contentOf(from.path) : undefined);
+  }
+  await planDelete(plan, to);
 }
 
 /** On a file system that ignores case, both names lead to one entry, and the folder lists only the old one. */

@@ -7,6 +7,7 @@ import { lastEnding, withEnding } from '../../text/endings.js';
 import { type Content, fromBuffer, pump, using } from '../content.js';
 import type { Plan } from '../plan.js';
 import type { FileItem } from '../steps.js';
+import { announceOverwrite } from './overwrite.js';
 
 export interface WriteOptions {
   /** A text encoding, or `base64` for bytes. By default a file keeps the encoding it has. */
@@ -16,8 +17,6 @@ export interface WriteOptions {
   executable?: boolean | undefined;
 }
 
-/** An append to a larger file does not read it. */
-const MAX_HASHED_HEAD_BYTES = 1 << 20;
 const ENDING_SAMPLE_BYTES = 64 << 10;
 
 /** Gives the number of bytes written. */
@@ -39,7 +38,9 @@ export async function planWrite(
     options.encoding?.toLowerCase() === 'base64'
       ? decodeBase64(content)
       : await encodeWhole(plan, place, file, content, options.encoding);
-  const { executable } = options;
+  const { executable, if_hash } = options;
+  if (file) await announceOverwrite(plan, place, fromBuffer(bytes), { bytes, isKnown: if_hash !== undefined });
+  plan.authored.add(place.path);
   if (file) plan.rewrite(place, file, fromBuffer(bytes), { mode: modeFor(file, executable) });
   else plan.put(place, null, { kind: 'file', content: fromBuffer(bytes), executable });
   return bytes.length;
@@ -64,9 +65,7 @@ export async function planAppend(plan: Plan, path: string, content: string): Pro
     const ending = lastEnding(end);
     return encoding.codec.encode(ending === '\n' ? content : withEnding(content, ending));
   });
-  const at = file.content.size;
-  const head = at <= MAX_HASHED_HEAD_BYTES ? await pump(file.content, plan.job) : undefined;
-  if (bytes.length > 0) plan.rewrite(place, file, fromBuffer(bytes), { at, head });
+  if (bytes.length > 0) plan.rewrite(place, file, fromBuffer(bytes), { at: file.content.size });
   return bytes.length;
 }
 

@@ -61,7 +61,9 @@ export class Claim {
   /** Finishes or takes back whatever the record says was begun. True if the change stands. */
   async settle(mustRevert = false): Promise<boolean> {
     try {
-      const id = (await settle(this.disk, this.record, mustRevert)) ? this.record.readHeading()?.id : undefined;
+      const id = (await settle(this.disk, this.record, this.folders.held, mustRevert))
+        ? this.record.readHeading()?.id
+        : undefined;
       if (id !== undefined) this.keepAs(id);
       return id !== undefined;
     } catch (error) {

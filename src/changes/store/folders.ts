@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { FileJackError } from '../../errors.js';
 import type { Disk } from '../../fence/disk.js';
 import { makeDirectory, realPath } from '../../fence/operator-files.js';
@@ -10,9 +10,14 @@ export interface StoreFolders {
   /** Changes under way. Their files are the locks. */
   readonly active: string;
   readonly changes: string;
+  /** Deleted entries, which were moved here. */
+  readonly held: string;
+  /** False for a store of format 1, which can be read as it is, and is upgraded by the first change. */
+  readonly isCurrent: boolean;
 }
 
 const VERSION_FOLDER = `v${FORMAT_VERSION}`;
+const FORMER_FOLDER = 'v1';
 
 /** Finds the store's folders. It looks again each time, as a newer release may have taken the store over. */
 export class StoreLayout {
@@ -38,7 +43,8 @@ export class StoreLayout {
           'Ask the user to upgrade FileJack, or to set FILEJACK_STATE_DIR to another folder.',
         );
       }
-      return real !== undefined && names.includes(VERSION_FOLDER) ? foldersIn(real) : undefined;
+      const version = [VERSION_FOLDER, FORMER_FOLDER].find((name) => names.includes(name));
+      return real !== undefined && version ? foldersIn(real, version) : undefined;
     } catch (error) {
       throw storeFailure(error);
     }
@@ -48,11 +54,13 @@ export class StoreLayout {
   async create(): Promise<StoreFolders> {
     try {
       this.real = makeDirectory(this.stateDir);
-      const folders = foldersIn(this.real);
-      const version = join(this.real, VERSION_FOLDER);
-      for (const path of [version, folders.changes, folders.active])
+      const folders = foldersIn(this.real, VERSION_FOLDER);
+      const [former, version] = [join(this.real, FORMER_FOLDER), join(this.real, VERSION_FOLDER)];
+      // Every record of format 1 is one of format 2 too, so this one rename is the whole upgrade.
+      if (!this.disk.stat(version)) tolerating(['ENOENT'], () => this.disk.rename(former, version));
+      for (const path of [version, folders.changes, folders.held, folders.active])
         tolerating(['EEXIST'], () => this.disk.mkdir(path, 0o700));
-      await Promise.all([this.real, version].map((path) => this.disk.syncDirectory(path)));
+      await Promise.all([dirname(this.real), this.real, version].map((path) => this.disk.syncDirectory(path)));
       return folders;
     } catch (error) {
       throw storeFailure(error);
@@ -60,6 +68,9 @@ export class StoreLayout {
   }
 }
 
-function foldersIn(stateDir: string): StoreFolders {
-  return { active: join(stateDir, VERSION_FOLDER, 'active'), changes: join(stateDir, VERSION_FOLDER, 'changes') };
+function foldersIn(stateDir: string, version: string): StoreFolders {
+  const [active = '', changes = '', held = ''] = ['active', 'changes', 'held'].map((name) =>
+    join(stateDir, version, name),
+  );
+  return { active, changes, held, isCurrent: version === VERSION_FOLDER };
 }

@@ -2,10 +2,13 @@ import { isAbsolute, resolve } from 'node:path';
 import * as z from 'zod';
 import type { Item, Step } from '../steps.js';
 
-// The stored shapes of format version 1. docs/undo.md describes them.
+// The stored shapes of format version 2, of which version 1 is a subset. docs/undo.md describes them.
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 export const CHANGE_ID = /^[0-9a-z]{13}$/;
+
+/** The id of the change that first deleted an entry, and the number of that step. */
+export const HELD_NAME = /^[0-9a-z]{13}-\d+$/;
 
 /** The range of a `Date`. */
 const MAX_TIME_MS = 8.64e15;
@@ -18,11 +21,22 @@ export interface Blob {
   offset?: number | undefined;
 }
 
+export interface Retention {
+  maxBytes: number;
+  maxAgeDays: number;
+}
+
 export interface Heading {
   id: string;
   time: string;
   tool: string;
+  /** The name that the caller gave itself. */
+  client?: string | undefined;
+  /** The change that this one undid, and the later ones that it undid along with it. */
   undoes?: string | undefined;
+  alsoUndoes?: string[] | undefined;
+  /** Its writer's settings, which bind whichever process prunes. */
+  retention?: Retention | undefined;
   roots: string[];
   files: string[];
   folders: string[];
@@ -54,7 +68,9 @@ function buildSchemas() {
       z.object({ kind: z.literal('special'), ...attributes }),
     ]),
   );
-  const role = z.enum(['parent', 'permanent', 'copy', 'arrive', 'leave']).optional();
+  const role = z.enum(['parent', 'permanent', 'copy', 'spare', 'arrive', 'leave']).optional();
+  const kind = z.enum(['file', 'dir', 'link', 'special']);
+  const isTransient = z.boolean().optional();
   const remark = z.string().optional();
   const steps: z.ZodType<Step<Blob>[]> = z.array(
     z.discriminatedUnion('op', [
@@ -65,14 +81,19 @@ function buildSchemas() {
         after: item.nullable(),
         role,
         from: path.optional(),
+        isTransient,
         remark,
       }),
+      z.object({ op: z.literal('move'), path, from: path, kind }),
       z.object({
-        op: z.literal('move'),
+        op: z.enum(['hold', 'release']),
         path,
-        from: path,
-        kind: z.enum(['file', 'dir', 'link', 'special']),
+        kind,
+        name: z.string().regex(HELD_NAME),
+        ino: z.string().optional(),
+        files: size.optional(),
         sha256: z.string().optional(),
+        isTransient,
       }),
       z.object({
         op: z.literal('patch'),
@@ -80,7 +101,6 @@ function buildSchemas() {
         at: size,
         removed: blob,
         added: blob,
-        head: z.string().optional(),
         modes: z.tuple([mode, mode]).optional(),
         remark,
       }),
@@ -92,7 +112,10 @@ function buildSchemas() {
     id,
     time: z.iso.datetime(),
     tool: z.string(),
+    client: z.string().optional(),
     undoes: id.optional(),
+    alsoUndoes: z.array(id).optional(),
+    retention: z.object({ maxBytes: size, maxAgeDays: size }).optional(),
     roots: paths,
     files: paths,
     folders: paths,

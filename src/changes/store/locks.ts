@@ -81,7 +81,8 @@ export class Locks {
 
   private async contend(name: string, scope: LockScope, job: Job): Promise<[StoreFolders, ChangeRecord]> {
     const giveUpAt = performance.now() + PATIENCE_MS;
-    let folders = this.layout.find() ?? (await this.layout.create());
+    const found = this.layout.find();
+    let folders = found?.isCurrent ? found : await this.layout.create();
     let record: ChangeRecord | undefined;
     const withdraw = (): void => {
       record?.close();

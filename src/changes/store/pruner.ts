@@ -1,82 +1,97 @@
-import { join } from 'node:path';
-import type { Disk } from '../../fence/disk.js';
-import { tolerating } from '../../fence/os-error.js';
 import { Job } from '../../job.js';
-import { CHANGE_ID } from './format.js';
+import type { Retention } from './format.js';
+import { type Inventory, type Kept, onDisk } from './inventory.js';
 
-export interface Retention {
-  maxBytes: number;
-  maxAgeDays: number;
-}
-
-const BLOCK_BYTES = 4096;
 const DAY_MS = 86_400_000;
 const RESCAN_MS = DAY_MS / 24;
-const STAT_BATCH = 500;
+/** A copy of this size is never refused for want of room. */
+const TINY_BYTES = 64 << 10;
+/** A record is small if the store could hold this many. */
+const SMALL_RECORDS = 16;
 
-function onDisk(bytes: number): number {
-  return Math.ceil(bytes / BLOCK_BYTES) * BLOCK_BYTES;
-}
+const isYoung = ({ timeMs }: Kept): boolean => Date.now() - timeMs < DAY_MS;
+const sum = (sizes: number[]): number => sizes.reduce((total, size) => total + size, 0);
 
-/** Keeps the history within its age and size. It scans rarely, so a change costs the same however many came before. */
+/**
+ * Keeps the history within its age and size, but never takes a change in its first day. It scans rarely, so a change
+ * costs the same however many came before.
+ */
 export class Pruner {
-  private total = 0;
+  /** The size of all records, without deleted entries, as of the last scan and this process's changes since. */
+  private recordBytes: number | undefined;
   private addedSinceScan = 0;
   private scannedAt = Number.NEGATIVE_INFINITY;
   private scanning: Promise<void> | undefined;
 
   constructor(
-    private readonly disk: Disk,
     private readonly retention: Retention,
+    private readonly inventory: (job: Job) => Inventory | undefined,
+    /** The settings under which a change was made. */
+    private readonly retentionOf: (id: string) => Retention,
   ) {}
 
   /** The scan runs beside other calls, and nothing waits for it. */
-  async added(folder: string, bytes: number): Promise<void> {
+  async added(bytes: number): Promise<void> {
     const { maxBytes } = this.retention;
-    this.total += onDisk(bytes);
+    const before = this.recordBytes ?? 0;
+    this.recordBytes = before + onDisk(bytes);
     this.addedSinceScan += onDisk(bytes);
+    const passesLimit = before <= maxBytes && this.recordBytes > maxBytes;
     // Other processes add to the store too, so our own count is checked now and then.
-    if (this.total > maxBytes || this.addedSinceScan > maxBytes / 8 || performance.now() - this.scannedAt > RESCAN_MS)
-      await this.prune(folder);
-  }
-
-  private prune(folder: string): Promise<void> {
-    this.scanning ??= this.scan(folder).finally(() => {
+    if (!passesLimit && this.addedSinceScan <= maxBytes / 8 && performance.now() - this.scannedAt <= RESCAN_MS) return;
+    this.scanning ??= this.scan().finally(() => {
       this.scanning = undefined;
     });
-    return this.scanning;
+    await this.scanning;
   }
 
-  private async scan(folder: string): Promise<void> {
-    const { maxBytes, maxAgeDays } = this.retention;
-    const job = new Job();
+  /** Whether a copy of this size fits beside the changes that are too young to prune. A small one may go over. */
+  async hasRoomFor(bytes: number, job: Job): Promise<boolean> {
+    const { maxBytes } = this.retention;
+    if (bytes > maxBytes || bytes <= TINY_BYTES) return bytes <= maxBytes;
+    const fitsAsSmall = (others: number): boolean =>
+      bytes <= maxBytes / SMALL_RECORDS && others + bytes <= 2 * maxBytes;
+    if (this.recordBytes !== undefined && fitsAsSmall(this.recordBytes)) return true;
+    const inventory = this.inventory(job);
+    const young = (await inventory?.list())?.filter(isYoung) ?? [];
+    if (!inventory || fitsAsSmall(sum(young.map(({ recordBytes }) => recordBytes)))) return true;
+    let total = bytes;
+    for (const kept of young) total += await inventory.bytesOf(kept);
+    return total <= maxBytes;
+  }
+
+  private async scan(): Promise<void> {
     this.addedSinceScan = 0;
     this.scannedAt = performance.now();
-    const ids = (tolerating(['ENOENT'], () => this.disk.list(folder).names) ?? []).filter((name) =>
-      CHANGE_ID.test(name),
-    );
-    const records: { id: string; bytes: number; isExpired: boolean }[] = [];
-    for (let from = 0; from < ids.length; from += STAT_BATCH) {
-      const batch = ids.slice(from, from + STAT_BATCH);
-      for (const [index, entry] of this.disk.statAll(folder, batch).entries()) {
-        if (entry?.kind !== 'file') continue;
-        records.push({
-          id: batch[index] ?? '',
-          bytes: onDisk(entry.size),
-          isExpired: Date.now() - entry.mtimeMs > maxAgeDays * DAY_MS,
-        });
-      }
-      if (job.due) await job.pause();
+    const inventory = this.inventory(new Job());
+    if (!inventory) return;
+    await inventory.tidy();
+    const left = new Set(await inventory.list());
+    const free = async (kept: Kept): Promise<void> => {
+      await inventory.free(kept);
+      left.delete(kept);
+    };
+    for (const kept of left) {
+      const isOlderThan = ({ maxAgeDays }: Retention): boolean => Date.now() - kept.timeMs > maxAgeDays * DAY_MS;
+      if (isOlderThan(this.retention) && isOlderThan(this.retentionOf(kept.id))) await free(kept);
     }
-    let total = records.reduce((sum, { bytes }) => sum + bytes, 0);
-    // Going well under the limit spares the next changes a scan. The latest change never goes for its size.
-    const target = total > maxBytes ? 0.875 * maxBytes : maxBytes;
-    for (const record of records) {
-      if (!record.isExpired && (total <= target || record === records.at(-1))) continue;
-      tolerating(['ENOENT'], () => this.disk.unlink(join(folder, record.id)));
-      total -= record.bytes;
-      if (job.due) await job.pause();
+    if (![...left].every(isYoung)) await this.shrink(inventory, [...left], free);
+    this.recordBytes = sum([...left].map(({ recordBytes }) => recordBytes)) + this.addedSinceScan;
+  }
+
+  /** The largest go first, and of two alike the older. */
+  private async shrink(inventory: Inventory, all: Kept[], free: (kept: Kept) => Promise<void>): Promise<void> {
+    const sized: [Kept, number][] = [];
+    for (const kept of all) sized.push([kept, await inventory.bytesOf(kept)]);
+    let total = sum(sized.map(([, bytes]) => bytes));
+    const youngBytes = sum(sized.map(([kept, bytes]) => (isYoung(kept) ? bytes : 0)));
+    for (const [kept, bytes] of sized.filter(([each]) => !isYoung(each)).sort((a, b) => b[1] - a[1])) {
+      if (total <= this.retention.maxBytes) return;
+      const maxBytes = Math.max(this.retention.maxBytes, this.retentionOf(kept.id).maxBytes);
+      // While young changes alone fill the store, losing the small old ones would not help.
+      if (total <= maxBytes || (youngBytes >= maxBytes && bytes <= maxBytes / SMALL_RECORDS)) continue;
+      await free(kept);
+      total -= bytes;
     }
-    this.total = total + this.addedSinceScan;
   }
 }

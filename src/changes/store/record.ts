@@ -24,15 +24,27 @@ const MAX_HEADER_BYTES = 40;
 const GATHER_BYTES = 256 << 10;
 const MAX_JSON_BYTES = 500 << 20;
 
+export class StoreFailure extends FileJackError {
+  constructor(override readonly cause: OsError) {
+    super(
+      'IO_ERROR',
+      `The undo store cannot be used, so nothing was changed. ${cause.reason}.`,
+      'Ask the user to free space there, as "filejack prune" does, or to set FILEJACK_STATE_DIR to a writable folder. A permanent delete needs no space.',
+    );
+  }
+}
+
 export function storeFailure(error: unknown): unknown {
-  if (!(error instanceof OsError)) return error;
-  const resolution =
-    'Ask the user to free space there, or to set FILEJACK_STATE_DIR to a writable folder. "filejack doctor" shows where it is.';
-  return new FileJackError(
-    'IO_ERROR',
-    `The undo store cannot be used, so nothing was changed. ${error.reason}.`,
-    resolution,
-  );
+  return error instanceof OsError ? new StoreFailure(error) : error;
+}
+
+/** A blob's bytes, in the record that `open` gives. */
+export function blobContent({ size, sha256, offset }: Blob, open: () => OpenBytes): Content {
+  const notKept = (): never => {
+    throw new OsError('ENOENT', 'a copy in the undo store');
+  };
+  const record = { size: Number.POSITIVE_INFINITY, open: offset === undefined ? notKept : open };
+  return { ...slice(record, offset ?? 0, (offset ?? 0) + size, 'the undo store'), sha256 };
 }
 
 /**
@@ -88,15 +100,15 @@ export class ChangeRecord {
     return undefined;
   }
 
-  /** The steps' contents are read from this record, for as long as it is open. */
-  read(): RecordContents {
+  /** By default the steps' contents are read from this record, for as long as it is open. */
+  read(contentOf = (blob: Blob): Content => this.contentOf(blob)): RecordContents {
     const contents: RecordContents = { stepsOffset: 0, marks: new Map(), committed: false };
     for (const { name, offset, parse } of this.frames()) {
       if (name === 'heading') contents.heading = parse(schemas().heading);
       if (name === 'reached') contents.marks.set(parse(schemas().reached) ?? -1, offset);
       if (name === 'commit') contents.committed = true;
       if (name !== 'steps') continue;
-      contents.steps = parse(schemas().steps)?.map((step) => mapStep(step, (blob) => this.contentOf(blob)));
+      contents.steps = parse(schemas().steps)?.map((step) => mapStep(step, contentOf));
       contents.stepsOffset = offset;
     }
     return contents;
@@ -133,16 +145,12 @@ export class ChangeRecord {
     return this.file.readLive(Buffer.allocUnsafe(Math.max(0, Math.min(length, this.size - offset))), offset);
   }
 
-  contentOf({ size, sha256, offset }: Blob): Content {
-    const open = (): OpenBytes => {
-      if (offset === undefined) throw new OsError('ENOENT', 'a copy in the undo store');
-      return {
-        size: this.size,
-        read: (at, length) => this.readAt(at, length),
-        readInto: (target, at) => this.file.readLive(target, at),
-      };
-    };
-    return { ...slice({ size: this.size, open }, offset ?? 0, (offset ?? 0) + size, 'the undo store'), sha256 };
+  contentOf(blob: Blob): Content {
+    return blobContent(blob, () => ({
+      size: this.size,
+      read: (at, length) => this.readAt(at, length),
+      readInto: (target, at) => this.file.readLive(target, at),
+    }));
   }
 
   private *frames(): Generator<{ name: string; offset: number; parse<T>(schema: z.ZodType<T>): T | undefined }> {

@@ -1,19 +1,33 @@
 import { join } from 'node:path';
 import { FileJackError, hasCode, messageOf } from '../../errors.js';
 import type { Disk } from '../../fence/disk.js';
+import { closing, type OpenFile } from '../../fence/open-file.js';
+import { realSpelling } from '../../fence/operator-files.js';
 import { tolerating } from '../../fence/os-error.js';
+import type { Job } from '../../job.js';
 import { log } from '../../log.js';
-import type { Step } from '../steps.js';
+import { isHold, type Step } from '../steps.js';
 import type { Claim } from './claim.js';
 import { StoreLayout } from './folders.js';
-import { CHANGE_ID, type Heading } from './format.js';
+import { CHANGE_ID, type Heading, type Retention } from './format.js';
+import { Inventory } from './inventory.js';
 import { Locks } from './locks.js';
-import { Pruner, type Retention } from './pruner.js';
-import { ChangeRecord, storeFailure } from './record.js';
+import { Pruner } from './pruner.js';
+import { blobContent, ChangeRecord, storeFailure } from './record.js';
 
 export interface StoredChange {
   readonly heading: Heading;
   readonly steps: Step[];
+}
+
+/** For a record that does not say: the defaults of the release that wrote format 1. */
+const FORMER_RETENTION: Retention = { maxBytes: 1 << 30, maxAgeDays: 7 };
+
+/** Sorts before the id of every change from then on. */
+export function idAt(timeMs: number): string {
+  return Math.max(0, Math.floor(timeMs) * 36)
+    .toString(36)
+    .padStart(9, '0');
 }
 
 export function noSuchChange(id: string): FileJackError {
@@ -24,20 +38,33 @@ export function noSuchChange(id: string): FileJackError {
 /** The undo store. Nothing is created until the first change. */
 export class Store {
   readonly locks: Locks;
-  readonly maxBytes: number;
+  readonly pruner: Pruner;
   private readonly layout: StoreLayout;
-  private readonly pruner: Pruner;
   private lastStamp = 0;
 
   constructor(
     private readonly disk: Disk,
     stateDir: string,
-    retention: Retention,
+    readonly retention: Retention,
   ) {
     this.layout = new StoreLayout(disk, stateDir);
     this.locks = new Locks(disk, this.layout, () => this.newId());
-    this.pruner = new Pruner(disk, retention);
-    this.maxBytes = retention.maxBytes;
+    this.pruner = new Pruner(
+      retention,
+      (job) => this.inventory(job),
+      (id) => this.headingReader()(id)?.retention ?? FORMER_RETENTION,
+    );
+  }
+
+  /** Undefined if nothing has been stored yet. */
+  inventory(job: Job): Inventory | undefined {
+    const folders = this.layout.find();
+    return folders && new Inventory(this.disk, folders, job);
+  }
+
+  /** Where deleted entries go. It need not exist yet. */
+  heldFolder(): string {
+    return this.layout.find()?.held ?? join(realSpelling(this.layout.stateDir), 'held');
   }
 
   /** Ids sort by time: milliseconds, a counter, and then random digits that tell processes apart. */
@@ -52,11 +79,19 @@ export class Store {
   }
 
   /** The change is made by now, so a failure to prune is no failure of it. */
-  keep(claim: Claim, id: string): void {
+  keep(claim: Claim, id: string, steps: readonly Step[]): void {
     claim.keepAs(id);
-    this.pruner
-      .added(claim.folders.changes, claim.record.size)
-      .catch((error: unknown) => log(`could not prune the undo store: ${messageOf(error)}`));
+    const prune = async (): Promise<void> => {
+      // A redo puts an entry back under its old name, and it is pruned with the record of that name.
+      const owners = new Set(steps.flatMap((step) => (step.op === 'hold' ? (step.name.split('-')[0] ?? []) : [])));
+      owners.delete(id);
+      for (const owner of owners) {
+        const record = tolerating(['ENOENT'], () => this.disk.open(join(claim.folders.changes, owner)));
+        if (record) await closing(record, () => record.setModified(Date.now()));
+      }
+      await this.pruner.added(claim.record.size);
+    };
+    prune().catch((error: unknown) => log(`could not prune the undo store: ${messageOf(error)}`));
   }
 
   /** Newest first. */
@@ -87,19 +122,24 @@ export class Store {
     };
   }
 
-  /** The record stays open during `action`, so pruning cannot take it away. */
-  async withChange<T>(id: string, action: (change: StoredChange) => T | Promise<T>): Promise<T> {
+  /** Its contents are read from the record when they are needed, which fails if it has been pruned by then. */
+  read(id: string): StoredChange {
     const folders = CHANGE_ID.test(id) ? this.layout.find() : undefined;
+    if (!folders) throw noSuchChange(id);
+    // The first change upgrades the store, and so moves the record.
+    const open = (): OpenFile =>
+      this.disk.open(join((folders.isCurrent ? folders : (this.layout.find() ?? folders)).changes, id));
     let record: ChangeRecord | undefined;
     try {
-      record = folders && tolerating(['ENOENT'], () => new ChangeRecord(this.disk.open(join(folders.changes, id))));
+      record = tolerating(['ENOENT'], () => new ChangeRecord(open()));
     } catch (error) {
       throw storeFailure(error);
     }
     if (!record) throw noSuchChange(id);
     try {
-      const { heading, steps } = record.read();
-      if (heading && steps) return await action({ heading, steps });
+      const { heading, steps } = record.read((blob) => blobContent(blob, open));
+      for (const step of steps ?? []) if (isHold(step)) step.origin = join(folders.held, step.name);
+      if (heading && steps) return { heading, steps };
       throw new FileJackError(
         'IO_ERROR',
         `The record of change ${id} is damaged.`,

@@ -32,14 +32,19 @@ async function addFile(
 ): Promise<void> {
   const from = resumeAt?.mark === undefined ? undefined : resumeAt;
   let heading = from ? '' : `${index > 0 ? '\n' : ''}==> ${showName(path)} <==\n`;
-  const add = (text: string, at?: Position): boolean => {
-    const isTaken = page.add(heading + text, heading ? { index } : { ...at, index });
+  const add = (text: string, at?: Position, onSent?: () => void): boolean => {
+    const isTaken = page.add(heading + text, heading ? { index } : { ...at, index }, onSent);
     heading = '';
     return isTaken;
   };
   if (from) page.note(`continues ${showName(path)}`);
   try {
-    const { notes, binary } = await readFile(locate(path), {}, { from, blockBytes: page.blockBytes, add }, job);
+    const { notes, binary } = await readFile(
+      locate(path),
+      {},
+      { from, blockBytes: page.blockBytes, witness: page.witness, add },
+      job,
+    );
     page.note(...notes.map((note) => `${showName(path)}: ${note}`));
     if (binary?.mimeType.startsWith('image/'))
       add(`Image: ${binary.mimeType}, ${binary.size} bytes. Call read_file to see it.`);

@@ -4,11 +4,15 @@ import { common, defineTool, flag } from '../tool.js';
 
 export const removeDirectoryTool = defineTool({
   name: 'remove_directory',
-  description: 'Remove a directory. It can be undone unless permanent.',
+  description: 'Remove a directory of any size. It can be undone unless permanent.',
   effect: 'replace',
   arguments: { path: common.path, recursive: flag('Also what it holds'), permanent: common.permanent },
   async run(args, { change, page }) {
-    await change({ targets: [args.path], build: (plan) => planRemove(plan, args.path, args, 'directory') });
+    await change({
+      targets: [args.path],
+      freesSpace: args.permanent,
+      build: (plan) => planRemove(plan, args.path, args, 'directory'),
+    });
     page.add(`Successfully removed directory ${showName(args.path)}`);
   },
 });
@@ -19,7 +23,11 @@ export const deleteFileTool = defineTool({
   effect: 'replace',
   arguments: { path: common.path, permanent: common.permanent },
   async run(args, { change, page }) {
-    await change({ targets: [args.path], build: (plan) => planRemove(plan, args.path, args, 'file') });
+    await change({
+      targets: [args.path],
+      freesSpace: args.permanent,
+      build: (plan) => planRemove(plan, args.path, args, 'file'),
+    });
     page.add(`Successfully deleted ${showName(args.path)}`);
   },
 });

@@ -1,20 +1,30 @@
-import { idRequired, undo } from '../../changes/history.js';
-import { showSteps, showStored } from '../change-report.js';
+import { count } from '../../text/format.js';
+import { DRY_RUN, showNet, showSteps, showStored } from '../change-report.js';
 import { common, defineTool, optionalText } from '../tool.js';
+
+const NOTHING = 'Nothing to undo: the files are as they were.';
 
 export const undoChangeTool = defineTool({
   name: 'undo_change',
   description:
-    'Undo a change made by any writing tool. It refuses if the files have changed since. An undo can be undone too.',
+    'Undo a change, or with since all from a point on as one change. Later edits on other lines are kept. An undo can be undone too.',
   effect: 'change',
-  arguments: { id: optionalText('Default: your latest change; call again to go further back'), cursor: common.cursor },
-  async run({ id }, context) {
-    const { own, store, workspace, job, page } = context;
-    if (page.from) return showStored(context, page.from.mark ?? '', 'summary');
-    if (!own && !id) throw idRequired();
-    const outcome = await (own ? own.undo(workspace, id || undefined, job) : undo(store, workspace, id ?? '', job));
-    page.changeId = outcome.id;
-    page.note(`undid ${outcome.result.tool} ${outcome.result.id}`, ...outcome.notes);
-    await showSteps(context, outcome.steps, 'summary', outcome.id);
+  arguments: {
+    id: optionalText('Default: your latest change; call again to go further back'),
+    since: common.since,
+    dry_run: common.dry_run,
+    cursor: common.cursor,
+  },
+  async run(args, context) {
+    const { own, caller, workspace, job, page } = context;
+    if (page.from && !args.dry_run) return showStored(context, page.from.mark ?? '', 'summary');
+    const { id, steps, notes, result } = await own.undo(workspace, args, caller, job);
+    const [first] = result.headings;
+    const what = args.since ? count(result.headings.length, 'change') : `${first?.tool} ${first?.id}`;
+    page.changeId = id;
+    page.note(result.preview ? `would undo ${what}` : id && `undid ${what}`, ...notes, result.preview && DRY_RUN);
+    if (result.preview) return showNet(context, result.preview, NOTHING);
+    if (steps.every((step) => 'isTransient' in step && step.isTransient)) page.add(NOTHING);
+    else await showSteps(context, steps, 'summary', id);
   },
 });

@@ -1,0 +1,110 @@
+// Cuts the power under a running server. A copy of a loop device's image holds only what has reached the device.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { populate, snapshot } from '../test/support/trees.js';
+import { inSandbox, randomFrom } from './support.js';
+
+const sh = (program, ...args) => execFileSync(program, args, { stdio: 'pipe' });
+const FILES = Object.fromEntries(Array.from({ length: 24 }, (_, n) => [`d${n % 4}/f${n}`, `one ${n}\n`.repeat(300)]));
+const CALLS = [
+  ['write_file', { path: 'd0/f0', content: 'one anew\n'.repeat(5000) }],
+  ['write_file', { path: 'new/deep/f', content: 'one\n' }],
+  ['append_file', { path: 'd1/f1', content: 'more\n'.repeat(2000) }],
+  ['replace_in_files', { path: '.', find: 'one', replace: 'two' }],
+  ['copy_file', { from: 'd2', to: 'copy' }],
+  ['remove_directory', { path: 'd2', recursive: true }],
+  [
+    'apply_changes',
+    {
+      changes: [
+        { op: 'move', path: 'd3', to: 'new/d3' },
+        { op: 'delete', path: 'd0/f4' },
+        { op: 'write', path: 'new/d3/f3', content: 'x' },
+      ],
+    },
+  ],
+  ['undo_change', { since: 'start' }],
+];
+
+/** It needs root. After each cut the tree must be as the last reply left it, or as the next would, and undo must work. */
+export function powerCuts({ cuts, seed }) {
+  return inSandbox(async ({ base, serve }) => {
+    const [template, live, cut, disk] = ['template.img', 'live.img', 'cut.img', 'disk'].map((name) => join(base, name));
+    const root = join(disk, 'root');
+    fs.mkdirSync(disk);
+    const mounted = async (image, action) => {
+      // The journal must not commit by itself.
+      sh('mount', '-o', 'loop,commit=600', image, disk);
+      const server = await serve(root, '--state-dir', join(disk, 'state'));
+      try {
+        return await action(server);
+      } finally {
+        server.child.kill('SIGKILL');
+        await server.exited;
+        for (let tries = 0; fs.existsSync(join(disk, 'lost+found')); tries++) await unmount(disk, tries);
+      }
+    };
+    sh('truncate', '-s', '24M', template);
+    sh('mkfs.ext4', '-q', '-E', 'lazy_itable_init=0,lazy_journal_init=0', template);
+    await mounted(template, () => populate(root, FILES));
+    const at = (call) =>
+      JSON.parse(JSON.stringify(call), (key, value) =>
+        ['path', 'from', 'to'].includes(key) ? join(root, value) : value,
+      );
+
+    sh('cp', template, live);
+    const { trees, ms } = await mounted(live, async (server) => {
+      const [trees, ms] = [[snapshot(root)], []];
+      for (const call of CALLS) {
+        const started = performance.now();
+        await server.call(...at(call));
+        ms.push(performance.now() - started);
+        trees.push(snapshot(root));
+      }
+      return { trees, ms };
+    });
+
+    const random = randomFrom(seed);
+    const ends = { acknowledged: 0, finished: 0, rolledBack: 0 };
+    for (let run = 0; run < cuts; run++) {
+      const index = run % CALLS.length;
+      sh('cp', template, live);
+      const wasAnswered = await mounted(live, async (server) => {
+        for (const call of CALLS.slice(0, index)) await server.call(...at(call));
+        const reply = server.attempt(...at(CALLS[index]));
+        const answered = await Promise.race([reply, setTimeout((random.below(1300) / 1000) * ms[index])]);
+        server.child.kill('SIGKILL');
+        await server.exited;
+        sh('cp', live, cut);
+        return answered !== undefined;
+      });
+      await mounted(cut, async (server) => {
+        const tree = snapshot(root);
+        const isNew = isDeepStrictEqual(tree, trees[index + 1]);
+        assert.deepEqual(
+          tree,
+          trees[isNew || wasAnswered ? index + 1 : index],
+          `cut ${run}, during ${CALLS[index][0]}`,
+        );
+        await server.call('undo_change', { since: '1h' });
+        assert.deepEqual(snapshot(root), trees[0], `the undo after cut ${run}, during ${CALLS[index][0]}`);
+        ends[wasAnswered ? 'acknowledged' : isNew ? 'finished' : 'rolledBack']++;
+      });
+    }
+    return ends;
+  });
+}
+
+/** A killed server's ripgrep can keep the disk busy for a moment. */
+async function unmount(disk, tries) {
+  try {
+    sh('umount', disk);
+  } catch (error) {
+    if (tries === 50) throw error;
+    await setTimeout(20);
+  }
+}
