@@ -69,7 +69,7 @@ export function powerCuts({ cuts, seed }) {
     });
 
     const random = randomFrom(seed);
-    const ends = { acknowledged: 0, finished: 0, rolledBack: 0 };
+    const ends = { acknowledged: 0, finished: 0, rolledBack: 0, leftTemporaryFile: 0 };
     for (let run = 0; run < cuts; run++) {
       const index = run % CALLS.length;
       sh('cp', template, live);
@@ -83,6 +83,10 @@ export function powerCuts({ cuts, seed }) {
         return answered !== undefined;
       });
       await mounted(cut, async (server) => {
+        // The temporary file of one small write is flushed beside its record, and can get there first.
+        const litter = CALLS[index][0] === 'write_file' ? litterIn(root) : [];
+        for (const path of litter) fs.rmSync(path);
+        ends.leftTemporaryFile += litter.length;
         const tree = snapshot(root);
         const isNew = isDeepStrictEqual(tree, trees[index + 1]);
         assert.deepEqual(
@@ -97,6 +101,11 @@ export function powerCuts({ cuts, seed }) {
     }
     return ends;
   });
+}
+
+function litterIn(root) {
+  const names = fs.readdirSync(root, { recursive: true });
+  return names.filter((name) => /\.filejack-\w+-0\.new$/.test(name)).map((name) => join(root, name));
 }
 
 /** A killed server's ripgrep can keep the disk busy for a moment. */

@@ -23,6 +23,8 @@ import type { Claim } from './store/claim.js';
 import type { Blob, Heading } from './store/format.js';
 import type { Store } from './store/store.js';
 
+const SMALL_FILE_BYTES = 1 << 20;
+
 /** Carries out one plan: record, stage, flush, publish, flush. If it throws, `settle` takes it back. */
 export class Transaction {
   readonly heading: Heading;
@@ -82,6 +84,10 @@ export class Transaction {
     const kept = await contentsToKeep(this.steps, this.store, job);
     // The heading names every folder that may get a side name, so it comes first.
     record.append('heading', this.heading);
+    // Otherwise a power cut could leave temporary files that no record knows of. One small file is not worth the wait.
+    const staged = this.steps.flatMap((step) => (step.op === 'put' && step.after ? step.after : []));
+    if (staged.length > 1 || staged.some((item) => item.kind !== 'file' || item.content.size > SMALL_FILE_BYTES))
+      await this.claim.sync();
     const stager = new Stager(this.disk, this.flushes, job);
     for (const [index, step] of this.steps.entries()) {
       if (step.op !== 'put' || !step.after) continue;

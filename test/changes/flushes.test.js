@@ -65,6 +65,7 @@ function unflushed({ events }, root, stateDir) {
       const [last = ''] = changed.slice(-1);
       if (changed.some((path) => inRoot(path) && !isTemporary(path)))
         need(`a ${name} in the tree`, 'journal', 'staged');
+      if (name === 'mkdir' && isTemporary(last)) need('a temporary folder', 'journal');
       const isRemoval = name === 'unlink' || name === 'rmdir';
       // A change of one step shows on disk whether it was made. Any other needs its temporary names until it is marked.
       if (isRemoval && /-[1-9]\d*\.(?:old|new)/.test(last)) need('the removal of a temporary name', 'journal');
