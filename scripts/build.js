@@ -32,7 +32,7 @@ const modules = {
 };
 
 /** Large libraries that most runs never need get a file each, which the binary and the library share. */
-const LAZY = ['iconv-lite', 'jschardet', 'file-type'];
+const LAZY = ['iconv-lite', 'jschardet', 'file-type', 'tar-stream', 'yauzl', 'yazl'];
 const lazyLibraries = {
   name: 'lazy-libraries',
   setup: (bundler) =>
@@ -40,6 +40,17 @@ const lazyLibraries = {
       path: `./${path}.js`,
       external: true,
     })),
+};
+
+/** A format's reader runs only in the worker, so the other bundles do without it and its libraries. */
+const withoutReaders = {
+  name: 'without-readers',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /./ }, ({ kind, importer }) =>
+      kind === 'dynamic-import' && /documents[\\/]formats[\\/]/.test(importer)
+        ? { path: 'only-in-the-worker', external: true }
+        : undefined,
+    ),
 };
 
 /** The image library is the largest thing installed, and under half that size when deflated. */
@@ -63,7 +74,7 @@ const results = await Promise.all([
     format: 'cjs',
     outExtension: { '.js': '.cjs' },
     external: ['@vscode/ripgrep'],
-    plugins: [lazyLibraries],
+    plugins: [withoutReaders, lazyLibraries],
     alias: { '@modelcontextprotocol/server/_shims': './scripts/sdk-shims.js' },
     define: { ...shared.define, 'import.meta.url': '__moduleUrl' },
     banner: { js: "'use strict';const __moduleUrl=require('node:url').pathToFileURL(__filename);" },
@@ -82,7 +93,7 @@ const results = await Promise.all([
     entryPoints: { index: 'src/index.ts' },
     minify: false,
     external: Object.keys(dependencies),
-    plugins: [lazyLibraries],
+    plugins: [withoutReaders, lazyLibraries],
   }),
   build({
     ...modules,

@@ -1,8 +1,8 @@
 import type { Signal } from '../job.js';
 import { inputTooLarge } from './failures.js';
+import type { Format } from './formats/format.js';
 import type { ExtractedText, FittedImage } from './jobs.js';
-import { type DocumentKind, MAX_DOCUMENT_BYTES } from './kinds.js';
-import { documentMemoryBytes, IMAGE_MEMORY_BYTES, MAX_IMAGE_SIDE } from './limits.js';
+import { documentMemoryBytes, IMAGE_MEMORY_BYTES, MAX_DOCUMENT_BYTES, MAX_IMAGE_SIDE } from './limits.js';
 import { JobQueue } from './queue.js';
 
 export type { ExtractedText, FittedImage };
@@ -11,13 +11,13 @@ const queue = new JobQueue();
 
 /** The same bytes always give the same text. `bytes` is left intact. */
 export async function extractText(
-  kind: DocumentKind,
+  format: Format,
   bytes: Uint8Array,
   name: string,
   signal?: Signal,
 ): Promise<ExtractedText> {
   if (bytes.length > MAX_DOCUMENT_BYTES) throw inputTooLarge(name, MAX_DOCUMENT_BYTES);
-  return queue.run({ task: 'text', kind, bytes, name }, documentMemoryBytes(bytes.length), signal);
+  return queue.run({ task: 'text', format: format.name, bytes, name }, documentMemoryBytes(bytes.length), signal);
 }
 
 /** Gives a PNG, JPEG, GIF or WebP image of at most `maxBytes`: the original, if that will do. */

@@ -1,5 +1,4 @@
 import type { ErrorBody } from '../errors.js';
-import type { DocumentKind } from './kinds.js';
 
 export interface ExtractedText {
   text: string;
@@ -20,7 +19,8 @@ export interface Source {
 
 export interface TextJob extends Source {
   task: 'text';
-  kind: DocumentKind;
+  /** Its name in the registry. */
+  format: string;
 }
 
 export interface ImageJob extends Source {

@@ -19,3 +19,5 @@ export function documentMemoryBytes(inputBytes: number): number {
 export function maxInflatedBytes(inputBytes: number): number {
   return Math.min(Math.max(200 * inputBytes, 64 * MIB), 1024 * MIB);
 }
+
+export const MAX_DOCUMENT_BYTES = 256 * MIB;

@@ -1,19 +1,9 @@
 import { parentPort } from 'node:worker_threads';
 import { FileJackError } from '../errors.js';
 import { damaged, workerFailed } from './failures.js';
-import type { Job, Reply, ResultOf, Source } from './jobs.js';
-import type { DocumentKind } from './kinds.js';
-import { collectText, type TextSink } from './text-sink.js';
-
-type Reader = (source: Source, sink: TextSink) => Promise<void>;
-
-const READERS: Record<DocumentKind, () => Promise<Reader>> = {
-  pdf: async () => (await import('./pdf/pdf.js')).readPdf,
-  docx: async () => (await import('./office/docx.js')).readDocx,
-  xlsx: async () => (await import('./office/xlsx.js')).readXlsx,
-  pptx: async () => (await import('./office/pptx.js')).readPptx,
-  zip: async () => (await import('./zip-listing.js')).listZip,
-};
+import { FORMATS } from './formats/registry.js';
+import type { Job, Reply, ResultOf } from './jobs.js';
+import { collectText } from './text-sink.js';
 
 /** Loading is apart from running, so that a broken installation is not blamed on the file. */
 async function load(job: Job): Promise<() => Promise<ResultOf<Job>>> {
@@ -21,7 +11,8 @@ async function load(job: Job): Promise<() => Promise<ResultOf<Job>>> {
     const { scaleImage } = await import('./image/scale.js');
     return async () => scaleImage(job, job.maxBytes);
   }
-  const read = await READERS[job.kind]();
+  const read = await FORMATS.find(({ name }) => name === job.format)?.loadReader?.();
+  if (!read) throw new Error(`${job.format} has no reader`);
   return () => collectText((sink) => read(job, sink));
 }
 

@@ -30,6 +30,11 @@ const BASE_ARGUMENTS = [
   '--regex-size-limit=20M',
 ];
 
+/** Whether one run can be given no further file. */
+export function isFullRun(files: readonly OpenFile[]): boolean {
+  return files.length >= MAX_FILES_PER_RUN;
+}
+
 /** Windows has no paths for inherited descriptors; there, a file is named while we hold it open. */
 export function ripgrepName(file: OpenFile, index: number): string {
   return process.platform === 'win32' ? file.path : `/dev/fd/${FIRST_FILE_FD + index}`;

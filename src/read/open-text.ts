@@ -1,11 +1,13 @@
-import { type DocumentKind, documentKind, hasDocumentSignature, MAX_DOCUMENT_BYTES } from '../documents/kinds.js';
+import type { Format } from '../documents/formats/format.js';
+import { MAX_DOCUMENT_BYTES } from '../documents/limits.js';
+import { formatNamed, formatOf } from '../documents/recognition.js';
 import { FileJackError } from '../errors.js';
 import { closing, type OpenFile } from '../fence/open-file.js';
 import type { Place } from '../fence/place.js';
 import type { CacheSlot } from '../fence/stamp-cache.js';
 import type { Workspace } from '../fence/workspace.js';
 import type { Job } from '../job.js';
-import { type Bytes, detectEncoding, inMemory, PLAIN } from '../text/encoding.js';
+import { detectEncoding, inMemory, PLAIN } from '../text/encoding.js';
 import { count, formatSize } from '../text/format.js';
 import { bytesAfter, paddingOf } from './padding.js';
 import { type TextFacts, TextFile } from './text-file.js';
@@ -17,18 +19,9 @@ export interface TextOptions {
   documents?: 'all' | 'searchable' | 'none';
 }
 
-const SIGNATURE_BYTES = 4096;
 /** Smaller files are examined faster than they are looked up. */
 const WORTH_CACHING_BYTES = 64 << 10;
 const FACTS: CacheSlot<TextFacts> = { capacity: 48 << 20, weigh: ({ extracted }) => extracted?.length ?? 4096 };
-
-/** The kind of document that these bytes hold. A PDF is known by its header under any name. */
-export function documentKindOf(name: string, bytes: Bytes): DocumentKind | undefined {
-  const head = bytes.read(0, SIGNATURE_BYTES);
-  if (head[0] === 0x25 && head.toString('latin1', 0, 7).startsWith('%PDF-1.')) return 'pdf';
-  const kind = documentKind(name);
-  return kind && (hasDocumentSignature(kind, head) || head.includes(0)) ? kind : undefined;
-}
 
 /** The text of a file or document, or undefined for a binary file. */
 export async function textOf(
@@ -38,8 +31,8 @@ export async function textOf(
   { encoding, documents = 'all' }: TextOptions,
   job: Job,
 ): Promise<TextFile | undefined> {
-  const kind = encoding === undefined ? documentKindOf(file.path, file) : undefined;
-  if (kind && (documents === 'none' || (documents === 'searchable' && kind === 'zip'))) return undefined;
+  const kind = encoding === undefined ? formatOf(file.path, file) : undefined;
+  if (kind && (documents === 'none' || (documents === 'searchable' && kind.name === 'zip'))) return undefined;
   const cache =
     encoding === undefined && (kind || file.size > WORTH_CACHING_BYTES) ? workspace.cache(FACTS) : undefined;
   let facts = cache?.get(file.path, file.entry);
@@ -79,17 +72,19 @@ export function readWhole(file: OpenFile, shown: string): Buffer {
 async function examine(file: OpenFile, label: string | undefined, job: Job): Promise<TextFacts | undefined> {
   const padding = label === undefined ? await paddingOf(file, job) : 0;
   const encoding = await detectEncoding(padding > 0 ? bytesAfter(file, padding) : file, label);
-  const namedAs = label === undefined && documentKind(file.path);
+  const namedAs = label === undefined && formatNamed(file.path)?.name;
   const notes = namedAs ? [`despite its name, this is plain text and not ${namedAs}`] : [];
   if (padding > 0) notes.push(`the ${count(padding, 'NUL byte')} before the text are not shown`);
   return encoding && { encoding, padding, lineCounts: [0], notes };
 }
 
-async function extract(kind: DocumentKind, file: OpenFile, shown: string, job: Job): Promise<TextFacts> {
+async function extract(kind: Format, file: OpenFile, shown: string, job: Job): Promise<TextFacts> {
   job.report(`extracting the text of ${shown}`);
   const { extractText } = await import('../documents/index.js');
   const { text, notes } = await extractText(kind, readWhole(file, shown), shown, job.signal);
   const origin =
-    kind === 'zip' ? 'listing of a zip archive' : `text extracted from this ${kind} document; it cannot be edited`;
+    kind.name === 'zip'
+      ? 'listing of a zip archive'
+      : `text extracted from this ${kind.name} document; it cannot be edited`;
   return { encoding: PLAIN, lineCounts: [0], extracted: Buffer.from(text), notes: [origin, ...notes] };
 }

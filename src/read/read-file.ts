@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { isUnreadFormat } from '../documents/kinds.js';
 import { hasCode } from '../errors.js';
 import { closing, type OpenFile } from '../fence/open-file.js';
 import type { Place } from '../fence/place.js';
@@ -53,7 +52,7 @@ export function readFile(
 }
 
 export function describeUnread({ mimeType, size }: BinaryFile, name: string): string {
-  const advice = isUnreadFormat(name)
+  const advice = /\.(?:pages|numbers|key)$/i.test(name)
     ? 'For its text, ask the user to save it as PDF, docx, xlsx or pptx.'
     : 'For its bytes, call read_file with encoding "base64".';
   return `Binary file: ${mimeType}, ${size} bytes. ${advice}`;

@@ -75,7 +75,7 @@ async function* batches(
   const start = Folder.open(place, { includeIgnored: scope.include_ignored ?? false });
   const walk = new Walk(start, { from: fromFolder, exclude: scope.exclude, skipsHistory: scope.skipsHistory }, skipped);
   const wants = scope.glob ? walk.matching(scope.glob) : walk.admits.bind(walk);
-  let batch = new Prefilter(start, query, FIRST_BATCH_FILES, job);
+  let batch = new Prefilter(start, query, skipped, FIRST_BATCH_FILES, job);
   let seen = 0;
   for (const folder of walk.folders()) {
     const first = folder.relative === fromFolder ? folder.seek(fromName) : 0;
@@ -92,7 +92,7 @@ async function* batches(
       wanted = batch.add(folder, wanted, isWhole);
       if (!batch.isFull) continue;
       yield batch;
-      batch = new Prefilter(start, query, Math.min(2 * batch.capacity, MAX_BATCH_FILES), job);
+      batch = new Prefilter(start, query, skipped, Math.min(2 * batch.capacity, MAX_BATCH_FILES), job);
     }
     if (!job.due) continue;
     job.report(`searching, ${seen} files so far`);

@@ -1,4 +1,4 @@
-import { documentKind } from '../documents/kinds.js';
+import { formatNamed } from '../documents/recognition.js';
 import { FileJackError, hasCode, unlessRefused } from '../errors.js';
 import type { Folder } from '../fence/folder.js';
 import type { OpenFile } from '../fence/open-file.js';
@@ -7,6 +7,7 @@ import type { Job } from '../job.js';
 import { Denial } from '../policy/denial.js';
 import { splitPath } from '../position.js';
 import type { Query } from './query.js';
+import type { Skipped } from './skipped.js';
 
 /** A file that may hold a match. Nothing about its content is known until it is opened through the fence. */
 export interface Candidate {
@@ -61,6 +62,7 @@ export class Prefilter {
   constructor(
     private readonly top: Folder,
     private readonly query: Query,
+    readonly skipped: Skipped,
     readonly capacity: number,
     private readonly job: Job,
   ) {}
@@ -215,7 +217,7 @@ function isQuick(folder: Folder): boolean {
 
 /** A document's text is not in its bytes, and ripgrep cannot be told a name that is not UTF-8. */
 function isFilterable(name: string): boolean {
-  return documentKind(name) === undefined && name.isWellFormed() && !name.includes('\ufffd');
+  return formatNamed(name) === undefined && name.isWellFormed() && !name.includes('\ufffd');
 }
 
 /** A file that cannot be opened stays a candidate, so that the search meets the failure and reports it. */

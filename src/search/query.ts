@@ -1,3 +1,4 @@
+import { ANY_MAGIC } from '../documents/recognition.js';
 import { FileJackError, invalid } from '../errors.js';
 import { badPattern } from '../fence/ripgrep.js';
 import { isAscii } from '../text/names.js';
@@ -125,7 +126,7 @@ export class Query {
     const patterns = needsDecoding ? [expression, LEGACY_TEXT] : [expression.replace(TOKEN, widen)];
     // In UTF-16 of either byte order, a zero stands between two ASCII characters.
     const wide = /^[\w -]{2,3}(?![?*{])/.exec(expression)?.[0].split('').join('\\x00') ?? [];
-    return [...this.flags, ...patterns.concat(NOT_UTF8_TEXT, wide).map((pattern) => `--regexp=${pattern}`)];
+    return [...this.flags, ...patterns.concat(NOT_UTF8_TEXT, ANY_MAGIC, wide).map((pattern) => `--regexp=${pattern}`)];
   }
 
   private get bounded(): string {

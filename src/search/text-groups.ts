@@ -1,8 +1,7 @@
-import { isUnreadFormat } from '../documents/kinds.js';
 import { FileJackError } from '../errors.js';
 import type { OpenFile } from '../fence/open-file.js';
 import type { Place } from '../fence/place.js';
-import { MAX_FILES_PER_RUN, type RipgrepInput, ripgrepName } from '../fence/ripgrep.js';
+import { isFullRun, type RipgrepInput, ripgrepName } from '../fence/ripgrep.js';
 import type { Job } from '../job.js';
 import { hasLineLongerThan } from '../read/line-offsets.js';
 import { notText, type TextOptions, textOf } from '../read/open-text.js';
@@ -119,7 +118,7 @@ export async function* openGroups(
       if (isAlone) yield* flush();
       group.addsLineFeed = addsLineFeed;
       group.subjects.push({ candidate, text });
-      if (isAlone || group.subjects.length === MAX_FILES_PER_RUN) yield* flush();
+      if (isAlone || isFullRun(group.subjects.map(({ text }) => text.file))) yield* flush();
     }
     yield* flush();
   } finally {
@@ -151,8 +150,7 @@ async function openCandidate(
     }
     if (text) return text;
     if (wasNamed) throw notText(place.shown);
-    const other = isUnreadFormat(shown) ? 'a document format that is not read' : 'binary';
-    skipped.add(options.documents === 'none' ? 'binary or a document' : other, shown);
+    skipped.add(options.documents === 'none' ? 'binary or a document' : 'binary', shown);
   } catch (error) {
     file?.close();
     if (wasNamed) throw error;

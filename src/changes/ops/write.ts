@@ -1,6 +1,6 @@
+import { formatOf } from '../../documents/recognition.js';
 import { FileJackError, invalid } from '../../errors.js';
 import type { Place } from '../../fence/place.js';
-import { documentKindOf } from '../../read/open-text.js';
 import { bytesAfter, paddingOf } from '../../read/padding.js';
 import { type Bytes, describeEncoding, detectEncoding, type Encoding, inMemory, PLAIN } from '../../text/encoding.js';
 import { lastEnding, withEnding } from '../../text/endings.js';
@@ -110,7 +110,7 @@ export async function editableEncoding(plan: Plan, place: Place, bytes: Bytes): 
 }
 
 function refuseDocument(place: Place, bytes: Bytes): void {
-  const kind = documentKindOf(place.path, bytes);
+  const kind = formatOf(place.path, bytes)?.name;
   if (!kind) return;
   const message = `"${place.shown}" is a ${kind} document. Its text is only extracted, and writing text to it would destroy it.`;
   throw new FileJackError('UNSUPPORTED', message, 'Write the text to a new file, such as a .md or .csv file.');

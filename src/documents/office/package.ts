@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { Entry, ZipFile } from 'yauzl';
 import { damaged, encrypted, legacyOffice, overExpanding } from '../failures.js';
+import { isOleContainer } from '../formats/signatures.js';
 import type { Source } from '../jobs.js';
-import { isOleContainer } from '../kinds.js';
 import { maxInflatedBytes } from '../limits.js';
 import { asBuffer, entryName, openZip } from '../zip.js';
 import { eachElement, type XmlElement } from './xml.js';

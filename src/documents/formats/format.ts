@@ -1,0 +1,23 @@
+import type { Source } from '../jobs.js';
+import type { TextSink } from '../text-sink.js';
+
+export type Reader = (source: Source, sink: TextSink) => Promise<void>;
+
+/**
+ * A kind of file whose text is not simply its bytes. Reading, searching, diffing and the refusal to write text over
+ * it all follow from this one object.
+ */
+export interface Format {
+  readonly name: string;
+  /** In lower case, with no leading dot. */
+  readonly extensions: readonly string[];
+  /** Whether a file with such an extension starts as this format does. Plain text under its name is read as text. */
+  hasSignature(head: Buffer): boolean;
+  /**
+   * How a file of this format starts, where that is proof enough under any name. It is a pattern over bytes, in the
+   * syntax that JavaScript and ripgrep share, and must lie within the first line.
+   */
+  readonly magic?: string;
+  /** Runs only in the worker. What it imports dynamically is left out of every other bundle. */
+  readonly loadReader?: () => Promise<Reader>;
+}

@@ -1,0 +1,9 @@
+import type { Format } from './format.js';
+import { isOfficePackage } from './signatures.js';
+
+export const xlsx: Format = {
+  name: 'xlsx',
+  extensions: ['xlsx', 'xlsm', 'xltx', 'xltm'],
+  hasSignature: isOfficePackage,
+  loadReader: async () => (await import('../office/xlsx.js')).readXlsx,
+};

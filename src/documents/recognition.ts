@@ -1,0 +1,32 @@
+import type { Bytes } from '../text/encoding.js';
+import type { Format } from './formats/format.js';
+import { FORMATS } from './formats/registry.js';
+
+const HEAD_BYTES = 4096;
+const MAGIC_BYTES = 64;
+const BY_EXTENSION = new Map(FORMATS.flatMap((format) => format.extensions.map((extension) => [extension, format])));
+const BY_MAGIC = FORMATS.flatMap((format) =>
+  format.magic ? { format, start: new RegExp(`^(?:${format.magic})`) } : [],
+);
+
+/** For ripgrep: matches at least every file that is of some format under any name. */
+export const ANY_MAGIC = `(?-iu:^(?:${BY_MAGIC.map(({ format }) => format.magic).join('|')}))`;
+
+/** The format that a name suggests. Of `.tar.gz` and `.gz`, the longer ending counts. */
+export function formatNamed(name: string): Format | undefined {
+  const last = name.lastIndexOf('.');
+  const endingFrom = (dot: number): Format | undefined =>
+    dot < 0 ? undefined : BY_EXTENSION.get(name.slice(dot + 1).toLowerCase());
+  const format = endingFrom(last);
+  return format && (endingFrom(name.lastIndexOf('.', last - 1)) ?? format);
+}
+
+/** The format of these bytes, or undefined for plain text and for what no reader knows. */
+export function formatOf(name: string, bytes: Bytes): Format | undefined {
+  const head = bytes.read(0, HEAD_BYTES);
+  const named = formatNamed(name);
+  if (named?.hasSignature(head)) return named;
+  const [start = ''] = head.toString('latin1', 0, MAGIC_BYTES).split(/[\r\n]/, 1);
+  // What is binary and bears a format's name is best refused by its reader, which can say what is wrong.
+  return BY_MAGIC.find((each) => each.start.test(start))?.format ?? (head.includes(0) ? named : undefined);
+}
