@@ -1,9 +1,10 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
-import { FileJackError, invalid } from '../errors.js';
+import { FileJackError, invalid, messageOf } from '../errors.js';
 import type { Job } from '../job.js';
 import type { Folder } from './folder.js';
 import type { OpenFile } from './open-file.js';
+import { ripgrepProgram } from './ripgrep-program.js';
 
 /**
  * What ripgrep reads. Given `files` or `stream`, it sees only what the fence opened. Given `paths`, a link swapped in
@@ -56,14 +57,14 @@ export class Ripgrep {
 
   /** Its output in batches of records that end in `separator`. Leaving the loop early kills it. */
   async *records(separator: string, encoding: BufferEncoding = 'utf8'): AsyncGenerator<string[]> {
-    const { rgPath } = await import('@vscode/ripgrep');
+    const program = await ripgrepProgram().catch((error: unknown) => Promise.reject(cannotRun(messageOf(error))));
     const { input, job } = this;
     job.throwIfCancelled();
     if (this.abandoned) return;
     const inherited = 'files' in input && process.platform !== 'win32' ? input.files.map((file) => file.fd) : [];
     const operands = 'files' in input ? input.files.map(ripgrepName) : 'paths' in input ? input.paths : ['-'];
     const start = (cwd?: string): ChildProcess =>
-      spawn(rgPath, [...BASE_ARGUMENTS, ...this.options, '--', ...operands], {
+      spawn(program, [...BASE_ARGUMENTS, ...this.options, '--', ...operands], {
         env: {},
         cwd,
         stdio: ['stream' in input ? 'pipe' : 'ignore', 'pipe', 'pipe', ...inherited],
