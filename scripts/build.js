@@ -1,6 +1,7 @@
 // Builds dist/: the binary, the library, the document worker, and the licences of what they bundle.
 import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { deflateRawSync } from 'node:zlib';
+import { promisify } from 'node:util';
+import { brotliCompress, constants } from 'node:zlib';
 import { build } from 'esbuild';
 import { writeCodeCache } from './code-cache.js';
 import { licencesOf } from './licences.js';
@@ -53,14 +54,19 @@ const withoutReaders = {
     ),
 };
 
-/** The image library is the largest thing installed, and under half that size when deflated. */
-const deflatedWasm = {
-  name: 'deflated-wasm',
+/**
+ * Importing a package's `.wasm` file gives its bytes as the default export. They are stored compressed, and in a chunk
+ * of their own if the import is dynamic. The image library imports its file under a longer name.
+ */
+const compressedWasm = {
+  name: 'compressed-wasm',
   setup: (bundler) =>
-    bundler.onLoad({ filter: /\.wasm\.inline\.js$/ }, ({ path }) => {
-      const packed = deflateRawSync(readFileSync(path.replace(/\.inline\.js$/, ''))).toString('base64');
+    bundler.onLoad({ filter: /\.wasm(\.inline\.js)?$/ }, async ({ path }) => {
+      const params = { [constants.BROTLI_PARAM_QUALITY]: 5 };
+      const packed = await promisify(brotliCompress)(readFileSync(path.replace(/\.inline\.js$/, '')), { params });
       return {
-        contents: `import { inflateRawSync } from 'node:zlib';\nexport default inflateRawSync(Buffer.from('${packed}', 'base64'));`,
+        contents: `import { brotliDecompressSync } from 'node:zlib';
+          export default brotliDecompressSync(Buffer.from('${packed.toString('base64')}', 'base64'));`,
       };
     }),
 };
@@ -99,7 +105,9 @@ const results = await Promise.all([
     ...modules,
     // Escapes would swell the encoding tables.
     charset: 'utf8',
-    plugins: [deflatedWasm],
+    // Emscripten's loaders name these even when they are handed their bytes.
+    define: { ...shared.define, __dirname: '"."', __filename: '"document-worker.js"' },
+    plugins: [compressedWasm],
     chunkNames: 'chunks/[name]-[hash]',
     entryPoints: {
       'document-worker': 'src/documents/worker.ts',

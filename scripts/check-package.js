@@ -7,7 +7,7 @@ import { pathToFileURL } from 'node:url';
 import { npm, PROJECT, run, temporaryFolder } from './programs.js';
 import { smokeTest } from './smoke-test.js';
 
-const MAX_BYTES = 37e6;
+const MAX_BYTES = 70e6;
 
 /** What the folder takes on disk, in whole 4 KiB blocks. */
 function sizeOf(path) {
