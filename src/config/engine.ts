@@ -19,7 +19,7 @@ export function defaultStateDir(): string {
 }
 
 /** Builds the parts that a process's calls share. Nothing is written, but for the audit log. */
-export function createEngine({ settings, file, rootsWereFound }: Config): Engine {
+export function createEngine({ settings, sources, file, rootsWereFound }: Config): Engine {
   const stateDir = settings.state_dir ?? defaultStateDir();
   const disk = new Disk({ portable: settings.portable_fence });
   const policy = new AccessPolicy(
@@ -36,6 +36,7 @@ export function createEngine({ settings, file, rootsWereFound }: Config): Engine
   const store = new Store(disk, stateDir, { maxBytes: settings.undo_max_bytes, maxAgeDays: settings.undo_max_days });
   const limits = {
     replyBytes: settings.max_reply_bytes,
+    fitsClients: sources.max_reply_bytes.length === 0,
     searchMs: settings.search_timeout_ms,
     callsInFlight: settings.max_calls_in_flight,
   };

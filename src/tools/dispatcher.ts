@@ -35,6 +35,8 @@ export interface ToolResult {
 
 export interface Limits {
   replyBytes: number;
+  /** False if the operator set `replyBytes`, which then holds for every client. */
+  fitsClients: boolean;
   searchMs: number;
   callsInFlight: number;
 }
