@@ -1,9 +1,11 @@
 import { FileJackError, invalid } from '../errors.js';
 import type { Workspace } from '../fence/workspace.js';
 import type { Job } from '../job.js';
-import type { Caller, Outcome } from './committer.js';
+import { type Caller, type ChangeRequest, commit, type Outcome } from './committer.js';
 import { Interference } from './content.js';
 import { idsSince, isUndone, type Undone, undo } from './history.js';
+import { noteBrokenJson } from './ops/json-check.js';
+import type { Plan } from './plan.js';
 import type { Store } from './store/store.js';
 import { parseSince } from './undo/since.js';
 
@@ -31,7 +33,13 @@ export class OwnChanges {
     private readonly isLasting = true,
   ) {}
 
-  track<T>(change: Promise<Outcome<T>>): Promise<Outcome<T>> {
+  commit<T>(workspace: Workspace, request: ChangeRequest<T>, job: Job): Promise<Outcome<T>> {
+    const build = async (plan: Plan): Promise<T> => {
+      const result = await request.build(plan);
+      await noteBrokenJson(plan);
+      return result;
+    };
+    const change = commit(this.store, workspace, { ...request, build }, job);
     return this.whileUnderWay(change.then((outcome) => this.remember(outcome, true)));
   }
 

@@ -5,8 +5,8 @@ import type { OpenFile } from '../fence/open-file.js';
 import { provesUnchanged } from '../fence/stamp-cache.js';
 import type { Job } from '../job.js';
 import { digest, sha256Of } from '../read/digest.js';
-import type { Witness } from '../read/read-file.js';
-import { diffHunks } from '../text/diff.js';
+import type { Witness } from '../read/sending.js';
+import { diffHunks, withWindows } from '../text/diff.js';
 import { clip, count, formatSize } from '../text/format.js';
 import { mergeText } from '../text/merge.js';
 import { type Content, fromBuffer, fromDisk, pump, toBuffer } from './content.js';
@@ -209,7 +209,7 @@ async function describeChange(
   const hunks = before === undefined || after === undefined ? '' : await diffHunks(before, after, job, 1);
   if (hunks === '')
     return `${changed}: it had ${count(known.size, 'byte')}, and now has ${current.size}. Read it again.`;
-  return `${changed}:\n${clip(hunks, MAX_SHOWN_DIFF_BYTES)}`;
+  return `${changed}:\n${clip(withWindows(hunks), MAX_SHOWN_DIFF_BYTES)}`;
 }
 
 function lengthOf(ranges: ByteRange[]): number {

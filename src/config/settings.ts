@@ -80,7 +80,7 @@ export const SETTINGS: { readonly [Name in SettingName]: Setting<Settings[Name]>
   client_roots: { kind: 'boolean', default: false, help: "Add the client's roots to the directories given here (stdio only)" },
   require_roots: { kind: 'boolean', default: false, merge: 'any', local: true, help: 'Never fall back to the working directory' },
   portable_fence: { kind: 'boolean', default: false, help: 'Use the fence that works on every platform, which is not race-free' },
-  max_reply_bytes: { kind: 'integer', default: 32_768, range: [512, 64 * MiB], local: true, help: 'The most text in one reply' },
+  max_reply_bytes: { kind: 'integer', default: 32_768, range: [512, 64 * MiB], local: true, help: 'The most text in one reply; unless it is set, clients that take less get less' },
   search_timeout_ms: { kind: 'integer', default: 30_000, range: [1, 3_600_000], local: true, help: 'When a search returns what it has, with a cursor' },
   max_calls_in_flight: { kind: 'integer', default: 1024, range: [1, 1_000_000], help: 'Further calls are refused until some finish' },
   state_dir: { kind: 'path', default: undefined, help: "The folder for the undo store and locks; by default the platform's per-user state folder" },

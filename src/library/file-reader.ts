@@ -7,8 +7,9 @@ import { collector, type Sink } from '../position.js';
 import { diffFiles } from '../read/diff-files.js';
 import { getMetadata, type Metadata } from '../read/metadata.js';
 import { notText } from '../read/open-text.js';
-import { readFile, type TextSink } from '../read/read-file.js';
+import { type ReadOptions, readFile } from '../read/read-file.js';
 import { type LineRange, readLines } from '../read/read-lines.js';
+import type { TextSink } from '../read/sending.js';
 import { type FindOptions, findFiles } from '../search/find-files.js';
 import { type GrepHit, type GrepOptions, grep } from '../search/grep.js';
 import { type ListedEntry, type ListOptions, listDirectory } from '../search/list-directory.js';
@@ -44,7 +45,10 @@ export class FileReader {
   }
 
   /** The text of a file or document. With `encoding: 'base64'`, the bytes of any file. */
-  async readFile(path: string, options?: CallOptions & { encoding?: string }): Promise<string> {
+  async readFile(
+    path: string,
+    options?: CallOptions & Omit<ReadOptions, 'mediaBytes' | 'line_numbers'>,
+  ): Promise<string> {
     const { args, job } = callOf(readFileTool, { path }, options);
     return this.text(path, async (place, sink) => {
       if ((await readFile(place, args, sink, job)).binary) throw notText(path);

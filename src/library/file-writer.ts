@@ -1,7 +1,7 @@
-import { type ChangeRequest, commit, type Outcome } from '../changes/committer.js';
+import type { ChangeRequest, Outcome } from '../changes/committer.js';
 import { describe } from '../changes/describe.js';
 import { type ChangeSummary, changesIn, netChangeOf, visibleChange } from '../changes/history.js';
-import { type BatchChange, planBatch, targetsOf } from '../changes/ops/batch.js';
+import { type BatchChange, batchRequest } from '../changes/ops/batch.js';
 import { planMkdir } from '../changes/ops/mkdir.js';
 import { type EditOptions, planEdit } from '../changes/ops/patch.js';
 import { planRemove, type RemoveOptions } from '../changes/ops/remove.js';
@@ -88,13 +88,14 @@ export class FileWriter {
     return { ...change, notes: [...leftOut, ...replacement.skipped.notes(), ...change.notes], files };
   }
 
-  async applyChanges(changes: readonly BatchChange[], options?: Preview): Promise<Change> {
-    const { args, job } = callOf(applyChangesTool, { changes }, options);
-    return this.change(applyChangesTool, job, {
-      targets: targetsOf(args.changes),
-      dryRun: args.dry_run,
-      build: (plan) => planBatch(plan, args.changes),
-    });
+  /** Takes a list of steps, or the text of a patch. */
+  async applyChanges(changes: readonly BatchChange[] | string, options?: Preview): Promise<Change> {
+    const { args, job } = callOf(
+      applyChangesTool,
+      typeof changes === 'string' ? { patch: changes } : { changes },
+      options,
+    );
+    return this.change(applyChangesTool, job, { ...batchRequest(args), dryRun: args.dry_run });
   }
 
   async createDirectory(path: string, options?: CallOptions & { recursive?: boolean }): Promise<Change> {
@@ -179,9 +180,7 @@ export class FileWriter {
 
   private async change(tool: Tool, job: Job, request: Omit<ChangeRequest<unknown>, 'tool'>): Promise<Change> {
     const workspace = await this.workspace();
-    const outcome = await this.own.track(
-      commit(this.engine.store, workspace, { ...request, tool: tool.name, caller: CALLER }, job),
-    );
+    const outcome = await this.own.commit(workspace, { ...request, tool: tool.name, caller: CALLER }, job);
     return request.dryRun || tool === editFileTool
       ? { ...toChange(outcome), diff: await diffOf(workspace, outcome.steps) }
       : toChange(outcome);

@@ -1,24 +1,12 @@
-import { isUtf8 } from 'node:buffer';
-import { hasCode } from '../errors.js';
+import { hasCode, invalid } from '../errors.js';
 import { closing, type OpenFile } from '../fence/open-file.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
-import type { Position, Sink } from '../position.js';
-import { UTF8 } from '../text/codec.js';
 import { formatSize } from '../text/format.js';
 import { readWhole, textOf } from './open-text.js';
+import { type LineRange, sendLines } from './read-lines.js';
+import { damageNote, type TextSink, witnessOf } from './sending.js';
 import { expectMark, markOf, type TextFile } from './text-file.js';
-
-/** Is told of a file that is being read, whose text begins at `start`, and then of each range that reaches the caller. */
-export type Witness = (file: OpenFile, start: number, job: Job) => Promise<(from: number, to: number) => void>;
-
-export interface TextSink extends Sink<string> {
-  /** `onSent` is called once the last of `text` is in a reply. */
-  add(text: string, at: Position, onSent?: () => void): boolean;
-  readonly witness?: Witness | undefined;
-  /** How much to read at a time. */
-  readonly blockBytes: number;
-}
 
 /** A file that is not text. `data` is set for an image or a sound that a model can take in. */
 export interface BinaryFile {
@@ -27,8 +15,7 @@ export interface BinaryFile {
   data?: Uint8Array;
 }
 
-export interface ReadOptions {
-  encoding?: string | undefined;
+export interface ReadOptions extends LineRange {
   /** The most bytes of image or audio to return. With none, such a file is only described. */
   mediaBytes?: number | undefined;
 }
@@ -43,9 +30,12 @@ export function readFile(
   job: Job,
 ): Promise<{ notes: string[]; binary?: BinaryFile }> {
   return closing(place.open(), async (file) => {
-    if (options.encoding?.toLowerCase() === 'base64') return sendBase64(file, place.shown, sink, job);
+    const isRange = (options.start_line ?? options.end_line ?? options.tail) !== undefined;
+    const isBase64 = options.encoding?.toLowerCase() === 'base64';
+    if (isBase64 && isRange) throw invalid('Bytes in base64 have no lines.', 'Leave out the range, or the encoding.');
+    if (isBase64) return sendBase64(file, place.shown, sink, job);
     const text = await textOf(place.workspace, file, place.shown, options, job);
-    if (text) return sendText(text, sink, job);
+    if (text) return isRange ? { notes: await sendLines(text, options, sink, job) } : sendText(text, sink, job);
     if (sink.from?.mark) expectMark(file, place.shown, sink.from.mark);
     return describeBinary(file, place.shown, options.mediaBytes ?? 0, job);
   });
@@ -55,23 +45,7 @@ export function describeUnread({ mimeType, size }: BinaryFile, name: string): st
   const advice = /\.(?:pages|numbers|key)$/i.test(name)
     ? 'For its text, ask the user to save it as PDF, docx, xlsx or pptx.'
     : 'For its bytes, call read_file with encoding "base64".';
-  return `Binary file: ${mimeType}, ${size} bytes. ${advice}`;
-}
-
-export function damageNote(text: TextFile, bytes: Buffer): string[] {
-  const isDamaged = text.encoding.codec === UTF8 && !isUtf8(bytes);
-  return isDamaged ? ['bytes that are not valid UTF-8 show as \ufffd; pass encoding if the file has another one'] : [];
-}
-
-/** A document is left out, as text cannot be written to it. An empty file has been seen at once. */
-export async function witnessOf(
-  text: TextFile,
-  sink: TextSink,
-  job: Job,
-): Promise<Awaited<ReturnType<Witness>> | undefined> {
-  const sent = text.facts.extracted ? undefined : await sink.witness?.(text.file, text.start, job);
-  if (text.start === text.bytes.size) sent?.(0, text.start);
-  return sent;
+  return `${mimeType.startsWith('audio/') ? 'Sound' : 'Binary'} file: ${mimeType}, ${size} bytes. ${advice}`;
 }
 
 async function sendText(text: TextFile, sink: TextSink, job: Job): Promise<{ notes: string[] }> {
@@ -100,7 +74,7 @@ async function sendBase64(file: OpenFile, shown: string, sink: TextSink, job: Jo
       break;
     if (job.due) await job.pause();
   }
-  return { notes: ['encoding: base64'] };
+  return { notes: [file.size === 0 ? 'the file is empty' : 'encoding: base64'] };
 }
 
 async function describeBinary(
@@ -115,7 +89,10 @@ async function describeBinary(
     size: file.size,
   };
   if (binary.mimeType.startsWith('audio/') && file.size <= mediaBytes)
-    return { notes: [], binary: { ...binary, data: file.read(0, file.size) } };
+    return {
+      notes: [`this is a sound file (${binary.mimeType}, ${formatSize(file.size)}), sent as audio; it has no text`],
+      binary: { ...binary, data: file.read(0, file.size) },
+    };
   if (!binary.mimeType.startsWith('image/') || mediaBytes === 0) return { notes: [], binary };
   try {
     const { data, mimeType, notes } = await fitImage(readWhole(file, shown), shown, mediaBytes, job.signal);

@@ -6,7 +6,7 @@ import { count } from '../text/format.js';
 import { lengthOfLines } from '../text/lines.js';
 import { lineAtOffset, lineCount, offsetOfLine, startOfLastLines } from './line-offsets.js';
 import { withText } from './open-text.js';
-import { damageNote, type TextSink, witnessOf } from './read-file.js';
+import { damageNote, type TextSink, witnessOf } from './sending.js';
 import type { TextFile } from './text-file.js';
 
 export interface LineRange {
@@ -19,36 +19,38 @@ export interface LineRange {
 
 /** Sends the lines, joined by line feeds, to `sink`. Gives the notes. */
 export function readLines(place: Place, range: LineRange, sink: TextSink, job: Job): Promise<string[]> {
-  return withText(place, range, job, async (text) => {
-    if (sink.from) text.expect(sink.from.mark);
-    const start = sink.from ?? (await startOf(text, range, job));
-    const last = tailOf(range) ? Number.POSITIVE_INFINITY : (range.end_line ?? Number.POSITIVE_INFINITY);
-    const notes = new Set(text.notes);
-    const sent = await witnessOf(text, sink, job);
-    let line = start.line ?? 1;
-    // `anchor` is set on a position inside a line, whose number has been shown already.
-    let startsLine = start.anchor === undefined;
-    for (const { offset, bytes, endsLine } of text.blocks(start.offset ?? text.start, sink.blockBytes)) {
-      const at = { offset, line, mark: text.mark, anchor: startsLine ? undefined : line };
-      const decoded = text.decodeLines(bytes);
-      const lines = (endsLine ? decoded.replace(/\n$/, '') : decoded).split('\n');
-      const taken = lines.slice(0, last - line + 1);
-      const isEnd = offset + bytes.length >= text.bytes.size || (endsLine && line + lines.length > last);
-      const shown = range.line_numbers
-        ? taken.map((body, i) => (i > 0 || startsLine ? `${line + i}: ${body}` : body))
-        : taken;
-      const end =
-        offset + (taken.length < lines.length ? lengthOfLines(bytes, text.newline, taken.length) : bytes.length);
-      if (!sink.add(shown.join('\n') + (endsLine && !isEnd ? '\n' : ''), at, () => sent?.(offset, end))) break;
-      for (const note of damageNote(text, bytes)) notes.add(note);
-      line += taken.length - Number(!endsLine);
-      if (isEnd && line <= last && Number.isFinite(last)) notes.add(`the file ends at line ${line - 1}`);
-      if (isEnd) break;
-      startsLine = endsLine;
-      if (job.due) await job.pause();
-    }
-    return [...notes];
-  });
+  return withText(place, range, job, (text) => sendLines(text, range, sink, job));
+}
+
+export async function sendLines(text: TextFile, range: LineRange, sink: TextSink, job: Job): Promise<string[]> {
+  if (sink.from) text.expect(sink.from.mark);
+  const start = sink.from ?? (await startOf(text, range, job));
+  const last = tailOf(range) ? Number.POSITIVE_INFINITY : (range.end_line ?? Number.POSITIVE_INFINITY);
+  const notes = new Set(text.notes);
+  const sent = await witnessOf(text, sink, job);
+  let line = start.line ?? 1;
+  // `anchor` is set on a position inside a line, whose number has been shown already.
+  let startsLine = start.anchor === undefined;
+  for (const { offset, bytes, endsLine } of text.blocks(start.offset ?? text.start, sink.blockBytes)) {
+    const at = { offset, line, mark: text.mark, anchor: startsLine ? undefined : line };
+    const decoded = text.decodeLines(bytes);
+    const lines = (endsLine ? decoded.replace(/\n$/, '') : decoded).split('\n');
+    const taken = lines.slice(0, last - line + 1);
+    const isEnd = offset + bytes.length >= text.bytes.size || (endsLine && line + lines.length > last);
+    const shown = range.line_numbers
+      ? taken.map((body, i) => (i > 0 || startsLine ? `${line + i}: ${body}` : body))
+      : taken;
+    const end =
+      offset + (taken.length < lines.length ? lengthOfLines(bytes, text.newline, taken.length) : bytes.length);
+    if (!sink.add(shown.join('\n') + (endsLine && !isEnd ? '\n' : ''), at, () => sent?.(offset, end))) break;
+    for (const note of damageNote(text, bytes)) notes.add(note);
+    line += taken.length - Number(!endsLine);
+    if (isEnd && line <= last && Number.isFinite(last)) notes.add(`the file ends at line ${line - 1}`);
+    if (isEnd) break;
+    startsLine = endsLine;
+    if (job.due) await job.pause();
+  }
+  return [...notes];
 }
 
 function tailOf({ tail = 0 }: LineRange): number {

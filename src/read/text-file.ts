@@ -50,7 +50,12 @@ export class TextFile {
 
   get notes(): string[] {
     const isDefault = this.encoding.codec === UTF8 && this.encoding.bom.length === 0;
-    return [...(isDefault ? [] : [`encoding: ${describeEncoding(this.encoding)}`]), ...(this.facts.notes ?? [])];
+    const isEmpty = this.bytes.size === this.start && !this.facts.extracted;
+    return [
+      ...(isEmpty ? ['the file is empty'] : []),
+      ...(isDefault ? [] : [`encoding: ${describeEncoding(this.encoding)}`]),
+      ...(this.facts.notes ?? []),
+    ];
   }
 
   /** Blocks of at most `size` bytes. Each ends a line or, inside a longer line, a character, and is good until the next. */

@@ -4,18 +4,21 @@ import type { Job } from '../job.js';
 import type { Position, Sink } from '../position.js';
 import { lineAtOffset, offsetOfLine, startOfLastLines } from '../read/line-offsets.js';
 import { findCandidates, type Scope } from './candidates.js';
-import { checkQuery, countLines, matchingLines, type RawLine, windowOf } from './matches.js';
+import { type Context, checkQuery, countLines, matchingLines, type RawLine, windowOf } from './matches.js';
 import type { Candidate } from './prefilter.js';
 import { Query, type QueryOptions } from './query.js';
 import { Skipped } from './skipped.js';
 import type { SearchSummary } from './summary.js';
-import { openGroups, type Subject, type TextGroup } from './text-groups.js';
+import { type GroupOptions, openGroups, type Subject, type TextGroup } from './text-groups.js';
 
-export interface GrepOptions extends Scope, Omit<QueryOptions, 'multiline' | 'anyForm'> {
+export interface GrepOptions extends Scope, Omit<QueryOptions, 'anyForm'> {
   pattern: string;
   mode?: 'lines' | 'files' | 'count' | undefined;
   max_matches?: number | undefined;
   context_lines?: number | undefined;
+  /** Each overrides `context_lines` on its side. */
+  before?: number | undefined;
+  after?: number | undefined;
 }
 
 /** A line in `lines` mode, and a file otherwise. */
@@ -44,7 +47,10 @@ export async function grep(place: Place, options: GrepOptions, sink: Sink<GrepHi
 
 class Search {
   private readonly summary: SearchSummary & { files: number } = { found: 0, files: 0, skipped: new Skipped() };
+  private readonly around: Context;
+  /** The longer of the two sides. */
   private readonly context: number;
+  private readonly opening: GroupOptions;
   private readonly limit: number;
   /** Results on earlier pages, which count against the limit. */
   private readonly earlier: number;
@@ -59,7 +65,10 @@ class Search {
     private readonly sink: Sink<GrepHit>,
     private readonly job: Job,
   ) {
-    this.context = options.context_lines ?? 0;
+    const { context_lines = 0, before = context_lines, after = context_lines } = options;
+    this.around = { before, after };
+    this.context = Math.max(before, after);
+    this.opening = { documents: 'searchable', maxBytes: query.maxBytes };
     this.limit = options.max_matches ?? Number.POSITIVE_INFINITY;
     this.earlier = sink.from?.index ?? 0;
   }
@@ -78,7 +87,7 @@ class Search {
       for await (const group of openGroups(
         place,
         this.inTime(files),
-        { documents: 'searchable', alone: resumed },
+        { ...this.opening, alone: resumed },
         summary.skipped,
         job,
       )) {
@@ -137,16 +146,18 @@ class Search {
   private async showLines(group: TextGroup, from: Position | undefined): Promise<void> {
     const { summary, job } = this;
     const [first] = group.subjects as [Subject];
-    if (from) {
-      first.text.expect(from.mark);
-      group.from = from.offset ?? (await offsetOfLine(first.text, from.anchor ?? 1, job)) ?? first.text.bytes.size;
-    }
+    if (from) first.text.expect(from.mark);
+    // A match across lines can begin any distance back, so such a search starts each file from the top, and finishes it.
+    const anchored = this.query.spansLines ? undefined : from;
+    if (anchored)
+      group.from =
+        anchored.offset ?? (await offsetOfLine(first.text, anchored.anchor ?? 1, job)) ?? first.text.bytes.size;
     // Past the anchor's context and that of the line to resume at, so that every call gets further.
-    group.mayStopAfter = 2 * this.context + 1;
+    if (!this.query.spansLines) group.mayStopAfter = 2 * this.context + 1;
     const { found, files } = summary;
     const recent: RawLine[] = [];
     let lastMatch: RawLine | undefined;
-    reading: for await (const lines of matchingLines(group, this.query, this.context, from?.anchor ?? 1, job)) {
+    reading: for await (const lines of matchingLines(group, this.query, this.around, anchored?.anchor ?? 1, job)) {
       for (const raw of lines) {
         const isMatch = raw.column !== undefined;
         const isNewFile = raw.subject !== recent[0]?.subject;
@@ -157,7 +168,7 @@ class Search {
         if (isNew && this.total >= this.limit) {
           summary.limited = isMatch;
           if (isMatch) return;
-          if (raw.subject !== lastMatch?.subject || raw.line > lastMatch.line + this.context) continue;
+          if (raw.subject !== lastMatch?.subject || raw.line > lastMatch.line + this.around.after) continue;
         }
         if (isNew && !(await this.send(raw, recent[0] ?? raw, isNewFile && from?.line === undefined))) break reading;
         if (isNew && isMatch) summary.found++;
@@ -180,7 +191,7 @@ class Search {
       Object.assign(summary, { found, files });
       // Opened again, since on macOS ripgrep has moved the offsets of the descriptors that it read.
       const candidates = group.subjects.map(({ candidate }) => candidate);
-      for await (const again of openGroups(this.place, candidates, { documents: 'searchable' }, summary.skipped, job)) {
+      for await (const again of openGroups(this.place, candidates, this.opening, summary.skipped, job)) {
         again.mayStopAfter = group.mayStopAfter;
         await this.count(again);
         if (again.stoppedAt !== undefined) this.outOfTime({});

@@ -17,6 +17,12 @@ export interface RawLine {
   readonly text: string | undefined;
 }
 
+/** How many lines to show around a match. */
+export interface Context {
+  readonly before: number;
+  readonly after: number;
+}
+
 const MAX_LINE_BYTES = 1000;
 const WINDOW = { before: 160, after: 340 };
 const NAMED = ['--with-filename', '--null'];
@@ -43,13 +49,19 @@ export async function countLines(
   job: Job,
 ): Promise<[Subject, number][]> {
   const counts = new Map<Subject, number>();
+  // Across lines, ripgrep would count matches instead.
+  if (query.spansLines && !justOne) {
+    for await (const lines of matchingLines(group, query, { before: 0, after: 0 }, 1, job))
+      for (const { subject } of lines) counts.set(subject, (counts.get(subject) ?? 0) + 1);
+    return [...counts];
+  }
   for await (const records of run(
     group,
     ['--count', ...NAMED, ...(justOne ? ['--max-count=1'] : []), ...query.exact],
     job,
   ).records('\n')) {
     for (const [name = '', count = ''] of records.map((record) => record.split('\0')))
-      counts.set(group.named(name), Number.parseInt(count, 10));
+      counts.set(group.named(name), justOne ? 1 : Number.parseInt(count, 10));
   }
   return group.subjects.filter((subject) => counts.has(subject)).map((subject) => [subject, counts.get(subject) ?? 0]);
 }
@@ -58,7 +70,7 @@ export async function countLines(
 export async function* matchingLines(
   group: TextGroup,
   query: Query,
-  context: number,
+  { before, after }: Context,
   firstLine: number,
   job: Job,
 ): AsyncGenerator<RawLine[]> {
@@ -71,7 +83,14 @@ export async function* matchingLines(
     `--max-columns=${MAX_LINE_BYTES}`,
   ];
   // One thread keeps the files in order, and prints each line as it is found.
-  const options = ['--threads=1', `--context=${context}`, ...NAMED, ...format, ...query.firstInLine];
+  const options = [
+    '--threads=1',
+    `--before-context=${before}`,
+    `--after-context=${after}`,
+    ...NAMED,
+    ...format,
+    ...query.firstInLine,
+  ];
   for await (const records of run(group, options, job).records('\n')) {
     yield records.flatMap((record) => {
       const [, name = '', line, column, offset, text = ''] =

@@ -8,13 +8,12 @@ export interface QueryOptions {
   literal?: boolean | undefined;
   ignore_case?: boolean | undefined;
   whole_word?: boolean | undefined;
-  /** Lets a line feed in the pattern match either line ending. */
-  multiline?: boolean | undefined;
   /** Lets an accented letter match whether it is stored composed or decomposed. */
   anyForm?: boolean | undefined;
 }
 
 const MAX_PATTERN_CHARS = 12_000;
+const MAX_SPANNED_BYTES = 128 << 20;
 /** Ripgrep hides line endings from patterns that cannot match a line feed, so one that matches nothing names it. */
 const ACROSS_LINES = ['--multiline', String.raw`--regexp=\n\A`];
 
@@ -60,7 +59,7 @@ const NAMES_LINE_END = [
   /^\(\?[a-zA-Z]*s/,
 ];
 
-function namesLineEnd(source: string): boolean {
+export function namesLineEnd(source: string): boolean {
   return Array.from(
     source.matchAll(new RegExp(String.raw`([\r\n]|\\(?:x|u00)0[ad]|\\[xu]\{0*[ad]\})|${TOKEN.source}`, 'gis')),
   ).some(([token, lineEnd]) => lineEnd !== undefined || NAMES_LINE_END.some((form) => form.test(token)));
@@ -103,10 +102,15 @@ export class Query {
       '\\x00',
     );
     const source = options.anyForm ? inAnyForm(escaped) : escaped;
-    this.expression = options.multiline ? withEitherEnding(source) : source;
+    this.expression = withEitherEnding(source);
     expectBalanced(source);
-    this.spansLines = options.multiline === true && namesLineEnd(source);
+    this.spansLines = namesLineEnd(source);
     this.flags = [...(options.ignore_case ? ['--ignore-case'] : []), ...(this.spansLines ? ACROSS_LINES : [])];
+  }
+
+  /** Ripgrep needs a whole file in memory to match across lines. */
+  get maxBytes(): number | undefined {
+    return this.spansLines ? MAX_SPANNED_BYTES : undefined;
   }
 
   /** Matches exactly what was asked, in UTF-8. */

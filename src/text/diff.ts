@@ -16,7 +16,6 @@ export async function diffHunks(before: string, after: string, job: Job, context
   const shorter = Math.min(before.length, after.length);
   let start = commonLength(shorter, (from, to) => before.slice(from, to) === after.slice(from, to));
   if (start === before.length && start === after.length) return '';
-  const fromEnd = (text: string, from: number, to: number): string => text.slice(text.length - to, text.length - from);
   let end =
     before.length - commonLength(shorter - start, (from, to) => fromEnd(before, from, to) === fromEnd(after, from, to));
   // Twice the context, since the diff may slide a change among equal lines.
@@ -53,4 +52,44 @@ function formatHunk(group: LineChange[], old: string[], next: string[], firstLin
     at = to;
   }
   return hunk + marked(' ', old.slice(at, at + trail));
+}
+
+const MAX_SHOWN_LINE_CHARS = 1000;
+const WINDOW_CHARS = 120;
+
+/** Cuts the very long lines of a diff down to a window around what changed in them. It can then only be read. */
+export function withWindows(diff: string): string {
+  const lines = diff.split('\n');
+  if (lines.every((line) => line.length <= MAX_SHOWN_LINE_CHARS)) return diff;
+  const partners = new Map<number, string>();
+  const removed: number[] = [];
+  for (const [index, line] of lines.entries()) {
+    const partner = line[0] === '+' ? removed.shift() : undefined;
+    if (partner !== undefined) partners.set(partner, line).set(index, lines[partner] ?? '');
+    if (line[0] === '-') removed.push(index);
+    else if (line[0] !== '+' && line[0] !== '\\') removed.length = 0;
+  }
+  const shown = lines.map((line, index) =>
+    line.length <= MAX_SHOWN_LINE_CHARS
+      ? line
+      : line.charAt(0) + windowOf(line.slice(1), partners.get(index)?.slice(1)),
+  );
+  return shown.join('\n').toWellFormed();
+}
+
+function windowOf(line: string, other: string | undefined): string {
+  if (other === undefined) return `${line.slice(0, 2 * WINDOW_CHARS)}… [${line.length} characters]`;
+  const shorter = Math.min(line.length, other.length);
+  const start = commonLength(shorter, (from, to) => line.slice(from, to) === other.slice(from, to));
+  const end =
+    line.length - commonLength(shorter - start, (from, to) => fromEnd(line, from, to) === fromEnd(other, from, to));
+  const [from, to] = [Math.max(0, start - WINDOW_CHARS), Math.min(line.length, end + WINDOW_CHARS)];
+  const half = MAX_SHOWN_LINE_CHARS / 2;
+  const body =
+    to - from <= 2 * half ? line.slice(from, to) : `${line.slice(from, from + half)} … ${line.slice(to - half, to)}`;
+  return `${from > 0 ? `[column ${from + 1}] …` : ''}${body}${to < line.length ? '…' : ''}`;
+}
+
+function fromEnd(text: string, from: number, to: number): string {
+  return text.slice(text.length - to, text.length - from);
 }

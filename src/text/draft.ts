@@ -2,6 +2,7 @@ import { FileJackError } from '../errors.js';
 import { UTF8 } from './codec.js';
 import type { Encoding } from './encoding.js';
 import { adoptEndings, endingFinder } from './endings.js';
+import { changedLines } from './line-changes.js';
 
 /**
  * A file being edited, as a string with one character for each code unit. Nothing is decoded, so every byte
@@ -16,6 +17,8 @@ export class Draft {
   constructor(
     bytes: Buffer,
     private readonly encoding: Encoding,
+    /** The file as it is saved, if earlier steps of the change have led from there to `bytes`. */
+    private readonly saved: () => Buffer = () => bytes,
   ) {
     const { codec, bom } = encoding;
     if (codec.unit > 2) {
@@ -83,6 +86,21 @@ export class Draft {
     }
     this.units = result + this.units.slice(kept);
     this.flattened = undefined;
+  }
+
+  /** The numbers that these lines have in the saved file. A caller can look up no others. */
+  linesOnDisk(lines: number[]): number[] {
+    const [now, saved] = [this.flat, new Draft(this.saved(), this.encoding).flat];
+    const changes = now === saved ? [] : [...changedLines(now.split('\n'), saved.split('\n'))];
+    return lines.map((line) => {
+      const { to = 0, newFrom = 0, newTo = 0 } = changes.findLast(({ from }) => from < line) ?? {};
+      return line <= to ? newFrom + 1 : line + newTo - to;
+    });
+  }
+
+  wasOnDisk(text: string): boolean {
+    const needle = this.needle(text);
+    return !this.flat.includes(needle) && new Draft(this.saved(), this.encoding).flat.includes(needle);
   }
 
   decode(units: string): string {

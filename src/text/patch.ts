@@ -83,7 +83,7 @@ function onlyMatch(draft: Draft, hunk: Hunk, matches: number[], previousEnd: num
   const reach = next.endsWith(old.slice(context)) ? context : context + 1;
   const anchored = matches.filter((at) => stretches.some(([from, to]) => at + context >= from && at + reach <= to));
   if (anchored.length === 0) {
-    const [line] = lineNumbersAt(draft.flat, matches);
+    const [line] = draft.linesOnDisk(lineNumbersAt(draft.flat, matches));
     throw invalid(
       `${subject} matches at line ${line}, which is not under "${hunk.anchors.at(-1)}" as its @@ line says.`,
       'Correct the text after @@, or the lines of the hunk.',

@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { type FileJackError, invalid } from '../errors.js';
 import { nearest } from '../text/names.js';
+import { canonicalName, canonicalValue, rewritesFor } from './aliases.js';
 import { type JsonSchema, objectSchema } from './schema.js';
 import type { Tool } from './tool.js';
 
@@ -57,18 +59,32 @@ function coerce(
     return [parsed].flat().map((item, index) => coerce(item, items, `${where}${index}.`, refuse));
   if (!properties || typeof parsed !== 'object' || parsed === null || Array.isArray(parsed)) return parsed;
 
+  const rewrites = rewritesFor(Object.keys(properties));
+  const types = new Map<string, JsonSchema>(Object.entries(properties));
+  for (const { theirs } of rewrites) for (const [name, type] of Object.entries(theirs)) types.set(name, { type });
   const fields: Record<string, unknown> = {};
+  const givenAs: Record<string, string> = {};
+  const set = (name: string, key: string, field: unknown): void => {
+    const value = canonicalValue(key, name, coerce(field, types.get(name) as JsonSchema, `${where}${name}.`, refuse));
+    if (name in fields && !isDeepStrictEqual(fields[name], value))
+      throw refuse(`'${where}${givenAs[name]}' and '${where}${key}' both give ${name}, and they disagree`);
+    [fields[name], givenAs[name]] = [value, key];
+  };
   for (const [key, field] of Object.entries(parsed)) {
     if (key === IGNORED) continue;
-    const name = Object.hasOwn(properties, key)
-      ? key
-      : key.replace(/(?<=[a-z])[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-    const property = Object.hasOwn(properties, name) ? properties[name] : undefined;
-    if (!property) throw refuse(unknownField(where + key, parsed, schema));
-    if (field === null || field === undefined || (field === '' && NEVER_EMPTY.includes(name))) continue;
-    if (Object.hasOwn(fields, name)) throw refuse(`'${where}${name}' is given twice`);
-    fields[name] = coerce(field, property, `${where}${name}.`, refuse);
+    const name = canonicalName(key, (known) => types.has(known));
+    if (name === undefined) throw refuse(unknownField(where + key, parsed, schema));
+    const mayBeLeftOut = NEVER_EMPTY.includes(name) || (name === 'path' && !schema.required?.includes(name));
+    if (field !== null && field !== undefined && !(field === '' && mayBeLeftOut)) set(name, key, field);
   }
+  for (const { theirs, ours } of rewrites) {
+    const used = Object.keys(theirs).find((name) => name in fields);
+    if (used === undefined) continue;
+    for (const [name, field] of Object.entries(ours(fields))) set(name, givenAs[used] ?? used, field);
+    for (const name of Object.keys(theirs)) delete fields[name];
+  }
+  if (fields.tail && givenAs.end_line?.match(/^(?:head|limit)$/))
+    throw refuse(`'${givenAs.end_line}' and 'tail' disagree`);
   const missing = schema.required?.find((name) => fields[name] === undefined);
   if (missing) throw refuse(`missing field '${where}${missing}'`);
   return fields;
@@ -77,7 +93,8 @@ function coerce(
 function unknownField(key: string, given: object, { properties = {}, required = [] }: JsonSchema): string {
   const valid = Object.keys(properties);
   const [near] = nearest(key.slice(0, 100), valid);
-  const missing = required.find((name) => !(name in given));
+  const present = Object.keys(given).map((name) => canonicalName(name, (known) => valid.includes(known)));
+  const missing = required.find((name) => !present.includes(name));
   const unknown = `unknown field '${key.slice(0, 100)}'${near ? ` (did you mean '${near}'?)` : ''}; the valid ones are ${valid.join(', ')}`;
   return missing && !near ? `missing field '${missing}', and ${unknown}` : unknown;
 }

@@ -4,6 +4,7 @@ import { visibleChange } from '../changes/history.js';
 import type { Step } from '../changes/steps.js';
 import type { NetChange } from '../changes/undo/net-change.js';
 import { FileJackError, hasCode, staleCursor } from '../errors.js';
+import { withWindows } from '../text/diff.js';
 import type { ToolContext } from './tool.js';
 
 export type Detail = 'diff' | 'summary';
@@ -19,7 +20,7 @@ export async function showSteps(
 ): Promise<void> {
   for (let index = page.from?.index ?? 0; index < steps.length; index++) {
     const step = steps[index] as Step;
-    const text = detail === 'diff' ? await describe(workspace, step) : summarise(workspace, step);
+    const text = detail === 'diff' ? withWindows(await describe(workspace, step)) : summarise(workspace, step);
     if (!page.add(text, { index, mark: id })) return;
     // A change that has been made is reported even if the call was cancelled meanwhile.
     if (job.due && !job.signal?.aborted) await job.pause();

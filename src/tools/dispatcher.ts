@@ -1,4 +1,4 @@
-import { type Caller, commit } from '../changes/committer.js';
+import type { Caller } from '../changes/committer.js';
 import { OwnChanges } from '../changes/own-changes.js';
 import type { Store } from '../changes/store/store.js';
 import { type ErrorBody, FileJackError } from '../errors.js';
@@ -10,6 +10,7 @@ import { nothingWritable } from '../policy/denial.js';
 import { clip } from '../text/format.js';
 import { parseArguments } from './arguments.js';
 import type { AuditLog } from './audit.js';
+import { limitOf, type ReplyLimit, sizeWithin } from './client-limits.js';
 import { Gate } from './gate.js';
 import { type ContentBlock, Page } from './page.js';
 import type { Tool, ToolContext } from './tool.js';
@@ -60,6 +61,8 @@ export class Dispatcher {
     const started = performance.now();
     let page: Page | undefined;
     let error: FileJackError | undefined;
+    let given = call.args;
+    const limit = (this.limits.fitsClients && limitOf(call.caller.client)) || { bytes: this.limits.replyBytes };
     this.inFlight++;
     try {
       if (this.inFlight > this.limits.callsInFlight) {
@@ -70,9 +73,10 @@ export class Dispatcher {
         );
       }
       const args = parseArguments(call.tool, call.args);
+      given = args;
       const { readOnlyRule } = call.workspace;
       if (readOnlyRule && call.tool.effect !== 'read') throw nothingWritable(readOnlyRule, call.tool.name);
-      const opened = this.openPage(call, args);
+      const opened = this.openPage(call, args, limit);
       page = opened;
       const probe = call.workspace.mounts.probe();
       if (probe) await probe;
@@ -87,11 +91,11 @@ export class Dispatcher {
     } catch (failure) {
       error = toReportable(failure);
       if (!call.quiet) logFailure(call.tool, error);
-      return errorResult(error, this.limits.replyBytes);
+      return errorResult(error, limit);
     } finally {
       this.audit?.record({
         tool: call.tool.name,
-        args: call.args,
+        args: given,
         error,
         changeId: page?.changeId,
         ms: Math.round(performance.now() - started),
@@ -105,10 +109,14 @@ export class Dispatcher {
     return this.inFlight === 0 ? Promise.resolve() : new Promise((resolve) => this.onIdle.push(resolve));
   }
 
-  private openPage({ tool, whole, caller }: Call, { cursor, ...args }: Record<string, unknown>): Page {
+  private openPage(
+    { tool, whole, caller }: Call,
+    { cursor, ...args }: Record<string, unknown>,
+    limit: ReplyLimit,
+  ): Page {
     let call: string | undefined;
     return new Page({
-      budget: whole ? MAX_MESSAGE_BYTES : this.limits.replyBytes,
+      limit: whole ? { bytes: MAX_MESSAGE_BYTES } : limit,
       overflow: !('cursor' in tool.arguments) ? 'clip' : whole && tool.effect === 'read' ? 'refuse' : 'cursor',
       call: () => (call ??= tool.name + JSON.stringify(args)),
       cursor: typeof cursor === 'string' ? cursor.trim() : undefined,
@@ -141,7 +149,7 @@ export class Dispatcher {
         this.audit?.record({ tool: tool.name, args: { path }, error });
       },
       async change(request) {
-        const outcome = await own.track(commit(store, workspace, { ...request, tool: tool.name, caller }, job));
+        const outcome = await own.commit(workspace, { ...request, tool: tool.name, caller }, job);
         page.note(...outcome.notes);
         page.changeId = outcome.id;
         return outcome;
@@ -168,15 +176,15 @@ export function toReportable(error: unknown): FileJackError {
 
 export function errorResult(
   { code, message, resolution }: FileJackError,
-  budget = 32_768,
+  replyLimit: ReplyLimit = { bytes: 32_768 },
 ): ToolResult & { isError: true } {
   const render = (limit: number): string =>
     JSON.stringify({
       success: false,
       error: { code, message: clip(message, limit), resolution: clip(resolution, limit) },
     });
-  let limit = budget;
-  while (limit > 16 && Buffer.byteLength(render(limit)) > budget) limit = Math.floor(limit * 0.8);
+  let limit = replyLimit.bytes;
+  while (limit > 16 && sizeWithin(replyLimit, render(limit)) > replyLimit.bytes) limit = Math.floor(limit * 0.8);
   return { content: [{ type: 'text', text: render(limit) }], isError: true };
 }
 

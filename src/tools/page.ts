@@ -1,15 +1,15 @@
 import { crc32 } from 'node:zlib';
 import { FileJackError, staleCursor } from '../errors.js';
 import type { Position } from '../position.js';
-import type { TextSink, Witness } from '../read/read-file.js';
+import type { TextSink, Witness } from '../read/sending.js';
 import { clip, formatSize, oneLine, prefixWithin } from '../text/format.js';
+import { type ReplyLimit, sizeWithin } from './client-limits.js';
 import { type Cursor, decodeCursor, encodeCursor } from './cursor.js';
 
 export type ContentBlock = { type: 'text'; text: string } | { type: 'image' | 'audio'; data: string; mimeType: string };
 
 export interface PageOptions {
-  /** The most bytes of text in the reply. */
-  budget: number;
+  limit: ReplyLimit;
   /** What to do past the budget: give a cursor, shorten the text, or refuse. */
   overflow: 'cursor' | 'clip' | 'refuse';
   /** Identifies the call, less its cursor. */
@@ -29,6 +29,7 @@ interface Piece {
 }
 
 const NOTE_ALLOWANCE = 256;
+const MAX_NOTES = 200;
 const MIN_PART_BYTES = 32;
 const MAX_BLOCK_BYTES = 256 << 10;
 const CHECKED_CHARS = 256 << 10;
@@ -46,6 +47,7 @@ export class Page implements TextSink {
   changeId: string | undefined;
   private readonly pieces: Piece[] = [];
   private readonly notes = new Set<string>();
+  private readonly budget: number;
   private used = 0;
   private split: Cursor | undefined;
   private next: Position | undefined;
@@ -54,10 +56,11 @@ export class Page implements TextSink {
 
   constructor(private readonly options: PageOptions) {
     const cursor = options.cursor === undefined ? undefined : decodeCursor(options.call(), options.cursor);
+    this.budget = options.limit.bytes;
     this.from = cursor;
     this.witness = options.witness;
     this.split = cursor?.skip ? cursor : undefined;
-    this.blockBytes = Math.min(MAX_BLOCK_BYTES, Math.floor((options.budget - NOTE_ALLOWANCE) / 4));
+    this.blockBytes = Math.min(MAX_BLOCK_BYTES, Math.floor((this.budget - NOTE_ALLOWANCE) / 4));
   }
 
   get isEmpty(): boolean {
@@ -65,7 +68,7 @@ export class Page implements TextSink {
   }
 
   get isFull(): boolean {
-    return this.used > this.options.budget;
+    return this.used > this.budget;
   }
 
   /** Restores the path of a cursor that had room only for its checksum. Otherwise `paths` is never read. */
@@ -84,9 +87,8 @@ export class Page implements TextSink {
     const skip = this.split?.skip ?? 0;
     if (this.split && this.split.check !== checkOf(whole, skip, at)) throw staleCursor('The result');
     this.split = undefined;
-    const text =
-      skip === 0 && whole.length <= this.options.budget ? whole : whole.slice(skip, skip + this.options.budget + 1);
-    const bytes = Buffer.byteLength(text);
+    const text = skip === 0 && whole.length <= this.budget ? whole : whole.slice(skip, skip + this.budget + 1);
+    const bytes = this.sizeOf(text);
     this.pieces.push({ whole, skip, text, bytes, at, onSent });
     this.used += bytes;
     this.endsWithLine = false;
@@ -103,7 +105,7 @@ export class Page implements TextSink {
   /** Wraps each page's pieces, so that every page is a whole document. Its pieces are never split. */
   frameWith(frame: (pieces: string[]) => string): void {
     this.frame = frame;
-    this.used += Buffer.byteLength(frame([]));
+    this.used += this.sizeOf(frame([]));
   }
 
   /** Each note stays one line, so that a name inside it cannot pass for another note or a cursor. */
@@ -117,23 +119,25 @@ export class Page implements TextSink {
   }
 
   finish(): ContentBlock[] {
-    const { budget, overflow } = this.options;
+    const { budget } = this;
+    const { overflow } = this.options;
     if (this.split) throw staleCursor('The result');
     const notes = [
-      clip([...this.notes].join('\n'), Math.floor(budget / 3)),
+      clip([...this.notes].slice(0, MAX_NOTES).join('\n'), Math.floor(budget / 3)),
+      this.notes.size > MAX_NOTES && `and ${this.notes.size - MAX_NOTES} more notes`,
       this.changeId && `change id: ${this.changeId}`,
     ].filter(Boolean);
     const notesFor = (cursor: Cursor | undefined): string =>
       (cursor ? [...notes, `next cursor: ${this.encode(cursor)}`] : notes).join('\n');
     let trailer = notesFor(this.next);
     let payload: string;
-    if (this.used + Buffer.byteLength(trailer) <= budget) {
+    if (this.used + this.sizeOf(trailer) <= budget) {
       payload = this.endsWithLine && !this.next ? this.payload().slice(0, -1) : this.payload();
     } else if (overflow === 'cursor') {
-      trailer = notesFor(this.cut((cursor) => budget - Buffer.byteLength(notesFor(cursor))));
+      trailer = notesFor(this.cut((cursor) => budget - this.sizeOf(notesFor(cursor))));
       payload = this.payload();
     } else if (overflow === 'clip') {
-      payload = clip(this.pieces.map(({ whole }) => whole).join(''), budget - Buffer.byteLength(trailer));
+      payload = clip(this.pieces.map(({ whole }) => whole).join(''), budget - this.sizeOf(trailer));
     } else {
       throw new FileJackError(
         'TOO_LARGE',
@@ -146,9 +150,13 @@ export class Page implements TextSink {
     return trailer === '' ? [first] : [first, { type: 'text', text: trailer.toWellFormed() }];
   }
 
+  private sizeOf(text: string): number {
+    return sizeWithin(this.options.limit, text);
+  }
+
   private encode(cursor: Cursor): string {
     const { path = '' } = cursor;
-    const fits = Buffer.byteLength(JSON.stringify(path)) <= this.options.budget / 6;
+    const fits = Buffer.byteLength(JSON.stringify(path)) <= this.budget / 6;
     return encodeCursor(this.options.call(), fits ? cursor : { ...cursor, path: undefined, pathSum: crc32(path) });
   }
 
@@ -170,9 +178,9 @@ export class Page implements TextSink {
       }
       const inside = { ...at, skip: whole.length, check: 2 ** 32 };
       const room = this.frame ? 0 : Math.min(roomBeside(inside), roomBeside(following ?? inside)) - this.used;
-      if (isFirst || (room > this.options.budget / 2 && room < bytes)) {
+      if (isFirst || (room > this.budget / 2 && room < bytes)) {
         // Something always goes out, even if the cursor alone overflows the budget.
-        const kept = firstPart(text, Math.max(room, MIN_PART_BYTES));
+        const kept = firstPart(text, Math.max(room, MIN_PART_BYTES), this.options.limit);
         const end = skip + kept.length;
         this.pieces.push({ ...piece, text: kept });
         return end === whole.length ? following : { ...at, skip: end, check: checkOf(whole, end, at) };
@@ -185,8 +193,10 @@ export class Page implements TextSink {
 }
 
 /** As much as fits, ending on a line where that wastes little. */
-function firstPart(text: string, bytes: number): string {
-  const part = prefixWithin(text, bytes);
+function firstPart(text: string, room: number, limit: ReplyLimit): string {
+  let part = prefixWithin(text, room);
+  for (let size = sizeWithin(limit, part); size > room; size = sizeWithin(limit, part))
+    part = prefixWithin(part, Math.floor((Buffer.byteLength(part) * room) / size));
   const lineEnd = part.lastIndexOf('\n') + 1;
   return part.length < text.length && lineEnd > part.length / 2 ? part.slice(0, lineEnd) : part;
 }

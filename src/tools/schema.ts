@@ -18,20 +18,27 @@ export interface ToolListing {
   annotations: Record<'readOnlyHint' | 'destructiveHint' | 'idempotentHint' | 'openWorldHint', boolean>;
 }
 
+function isOptional(type: z.core.$ZodType): type is z.ZodOptional | z.ZodDefault {
+  return type instanceof z.ZodOptional || type instanceof z.ZodDefault;
+}
+
 /** Zod's own conversion adds `$schema` and huge integer bounds, which some clients refuse, and slows the start. */
 function toJsonSchema(type: z.core.$ZodType): JsonSchema {
-  if (type instanceof z.ZodOptional) return toJsonSchema(type.unwrap());
+  if (isOptional(type)) return toJsonSchema(type.unwrap());
   const { description } = type as z.ZodType;
   const about = description === undefined ? {} : { description };
   if (type instanceof z.ZodObject) return { ...objectSchema(type.shape), ...about };
   if (type instanceof z.ZodArray) return { type: 'array', items: toJsonSchema(type.element), ...about };
   if (type instanceof z.ZodEnum) return { type: 'string', enum: type.options.map(String), ...about };
-  return { type: type instanceof z.ZodNumber ? 'integer' : type._zod.def.type, ...about };
+  return {
+    type: type instanceof z.ZodNumber ? 'integer' : type instanceof z.ZodBoolean ? 'boolean' : 'string',
+    ...about,
+  };
 }
 
 export function objectSchema(shape: z.ZodRawShape): ToolListing['inputSchema'] {
   const fields = Object.entries(shape);
-  const required = fields.filter(([, type]) => !(type instanceof z.ZodOptional)).map(([name]) => name);
+  const required = fields.filter(([, type]) => !isOptional(type)).map(([name]) => name);
   const properties = Object.fromEntries(fields.map(([name, type]) => [name, toJsonSchema(type)]));
   return { type: 'object', properties, ...(required.length > 0 && { required }) };
 }

@@ -1,3 +1,4 @@
+import { namesLineEnd } from '../search/query.js';
 import type { Skipped } from '../search/skipped.js';
 import type { SearchSummary } from '../search/summary.js';
 import type { Page } from './page.js';
@@ -22,6 +23,9 @@ export function globHint({ unmatchedGlob: glob }: Skipped): string | undefined {
 /** Mixing up regular expressions and plain text is the commonest reason for finding nothing. */
 export function patternHint(pattern: string, isRegex: boolean, flag: string): string | undefined {
   if (isRegex && pattern.includes('\\|')) return 'in this regex syntax "|" means "or", and "\\|" is a plain bar';
+  if (isRegex && /\\s[*+]|\.[*+]\?|\[\^/.test(pattern) && !namesLineEnd(pattern))
+    return 'a match stays within one line unless the pattern has \\n or [\\s\\S]; start it with (?s) to let any part span lines';
+  if (isRegex && /\\[^\s]|^\(\?/.test(pattern)) return undefined;
   const looksLikeTheOther = isRegex ? /\w[([]|\$\w|\+\+/.test(pattern) : /\\[(.[wsdb]|\.[*+]/.test(pattern);
   return looksLikeTheOther
     ? `the pattern was taken as ${isRegex ? 'a regular expression' : 'plain text'}; ${flag} changes that`

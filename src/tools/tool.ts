@@ -54,7 +54,9 @@ export const integer = (min: number, description?: string, max = Number.MAX_SAFE
 /** Arguments that several tools share. */
 export const common = {
   path: text(),
-  cursor: optionalText('"next cursor" from the last reply'),
+  /** For a tool that only searches or lists, the first root will do. */
+  scope: text().default('.'),
+  cursor: optionalText('From the last reply'),
   encoding: optionalText('Overrides detection, e.g. windows-1252'),
   glob: optionalText('Only files that match, e.g. *.ts'),
   exclude: z.array(z.string()).max(100).describe('Globs to leave out').optional(),

@@ -51,7 +51,7 @@ test('patterns and names that look like flags are neither; bad patterns are expl
   expect((await grep('-e', { path: '--help' })).text).toBe('--help\n2:-e');
   expect((await grep('^(a+)+$')).text).toBe('No matches.');
   for (const path of ['.', 'slow', 'none']) {
-    for (const pattern of ['', 'a(', '[a', '(?=a)', String.raw`(a)\1`, 'a\nb'])
+    for (const pattern of ['', 'a(', '[a', '(?=a)', String.raw`(a)\1`])
       expect((await grep(pattern, { path })).error?.code, `${pattern} in ${path}`).toBe('INVALID_PARAMS');
   }
   expect((await grep('((a{999}){999}){999}')).error.code).toBe('TOO_LARGE');

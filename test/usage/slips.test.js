@@ -75,14 +75,12 @@ describe('replace_in_files', () => {
 });
 
 test('an empty search says what probably went wrong', async () => {
-  const s = await serve({ 'app/a.c': 'f(x)\n', 'app/b.h': 'f(x)\n', 'app/old.doc': Buffer.alloc(9) });
+  const s = await serve({ 'app/a.c': 'f(x)\n', 'app/b.h': 'f(x)\n', 'app/old.bin': Buffer.alloc(9) });
   const grep = (args) => s.ok('grep_file', { path: 'app', pattern: 'f', mode: 'files', ...args });
   expect((await grep({ glob: '*.c,*.h' })).text).toBe('app/a.c\napp/b.h');
   expect((await grep({ glob: 'app/*.c' })).text).toBe('app/a.c');
   expect((await grep({ glob: '.c' })).notes).toContain('nothing matches the glob ".c"');
-  expect((await grep({ pattern: 'f(x)' })).notes).toMatch(
-    /format that is not read\): app\/old.doc\n.*regular expression; literal/,
-  );
+  expect((await grep({ pattern: 'f(x)' })).notes).toMatch(/binary\): app\/old.bin\n.*regular expression; literal/);
   expect((await s.call('read_file', { path: 'app/*.c' })).error.resolution).toContain('cannot be a glob');
 });
 
@@ -92,11 +90,12 @@ test('a patch that names another file says so', async () => {
   expect(notes).toContain('the patch names "b.js"');
 });
 
-test('undoing an append notices an edit further up', async () => {
+test('undoing an append keeps an edit further up', async () => {
   const s = await serve({ a: 'one\n' });
   await s.ok('append_file', { path: 'a', content: 'two\n' });
   fs.writeFileSync(join(s.root, 'a'), 'ONE\ntwo\n');
-  expect((await s.call('undo_change')).error.code).toBe('CONFLICT');
+  await s.ok('undo_change');
+  expect(fs.readFileSync(join(s.root, 'a'), 'utf8')).toBe('ONE\n');
 });
 
 test('a private key is a secret under any name, unless the operator lifts that', async () => {

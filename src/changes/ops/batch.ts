@@ -1,80 +1,120 @@
 import { FileJackError, invalid } from '../../errors.js';
+import type { Edit } from '../../text/edits.js';
+import { parsePatch } from '../../text/patch-format.js';
 import type { Plan } from '../plan.js';
 import { planMkdir } from './mkdir.js';
-import { planEdit } from './patch.js';
-import { planRemove } from './remove.js';
-import { OVERWRITE_ADVICE, planCopy, planMove } from './transfer.js';
-import { planWrite } from './write.js';
+import { type EditOptions, planEdit } from './patch.js';
+import { planRemove, type RemoveOptions } from './remove.js';
+import { planCopy, planMove, type TransferOptions } from './transfer.js';
+import { planTreePatch } from './tree-patch.js';
+import { planAppend, planWrite, type WriteOptions } from './write.js';
 
-export const BATCH_OPS = ['write', 'edit', 'move', 'copy', 'delete', 'mkdir'] as const;
+export const BATCH_OPS = ['write', 'append', 'edit', 'move', 'copy', 'delete', 'mkdir'] as const;
 
-export interface BatchChange {
+/** One step. It takes the options of the tool that does the same alone. */
+export interface BatchChange extends WriteOptions, EditOptions, TransferOptions, RemoveOptions {
   op: (typeof BATCH_OPS)[number];
   path: string;
   to?: string | undefined;
   content?: string | undefined;
   old_text?: string | undefined;
   new_text?: string | undefined;
+  replace_all?: boolean | undefined;
 }
 
-type Field = 'to' | 'content' | 'old_text' | 'new_text';
+type Field = Exclude<keyof BatchChange, 'op' | 'path'>;
 
-const FIELDS: Record<BatchChange['op'], Field[]> = {
-  write: ['content'],
-  edit: ['old_text', 'new_text'],
-  move: ['to'],
-  copy: ['to'],
-  delete: [],
-  mkdir: [],
+interface Operation {
+  needs: Field[];
+  takes: Field[];
+  plan(plan: Plan, change: BatchChange & { to: string; content: string }): unknown;
+}
+
+const OPERATIONS: Record<BatchChange['op'], Operation> = {
+  write: {
+    needs: ['content'],
+    takes: ['encoding', 'executable', 'if_hash'],
+    plan: (plan, change) => planWrite(plan, change.path, change.content, change),
+  },
+  append: { needs: ['content'], takes: [], plan: (plan, { path, content }) => planAppend(plan, path, content) },
+  edit: {
+    needs: [],
+    takes: ['old_text', 'new_text', 'replace_all', 'edits', 'patch', 'if_hash'],
+    plan: (plan, change) => planEdit(plan, change.path, { ...change, edits: editsOf(change) }),
+  },
+  move: { needs: ['to'], takes: ['overwrite'], plan: (plan, change) => planMove(plan, change.path, change.to, change) },
+  copy: { needs: ['to'], takes: ['overwrite'], plan: (plan, change) => planCopy(plan, change.path, change.to, change) },
+  delete: {
+    needs: [],
+    takes: ['recursive', 'permanent'],
+    plan: (plan, { path, recursive = true, permanent }) => planRemove(plan, path, { recursive, permanent }),
+  },
+  mkdir: { needs: [], takes: ['recursive'], plan: (plan, change) => planMkdir(plan, change.path, change) },
 };
 
-export async function planBatch(plan: Plan, changes: readonly BatchChange[]): Promise<void> {
+/** The paths to lock, and the way to plan, a list of steps or a patch of several files. */
+export function batchRequest({
+  changes,
+  patch,
+}: {
+  changes?: readonly BatchChange[] | undefined;
+  patch?: string | undefined;
+}): {
+  targets: string[];
+  build(plan: Plan): Promise<void>;
+} {
+  if (Boolean(changes?.length) === Boolean(patch))
+    throw invalid(
+      'Give either changes or patch, and not both.',
+      'Pass changes: [{"op": "write", "path": "...", "content": "..."}].',
+    );
+  if (!patch) {
+    const targets = (changes ?? []).flatMap(({ path, to }) => (to ? [path, to] : [path]));
+    return { targets, build: (plan) => planBatch(plan, changes ?? []) };
+  }
+  const files = parsePatch(patch);
+  return {
+    targets: files.flatMap(({ names, to }) => [...names.slice(0, 1), to ?? []].flat()),
+    build: (plan) => planTreePatch(plan, files),
+  };
+}
+
+async function planBatch(plan: Plan, changes: readonly BatchChange[]): Promise<void> {
   for (const [index, change] of changes.entries()) {
     try {
       await planOne(plan, change);
     } catch (error) {
       if (!(error instanceof FileJackError)) throw error;
-      const resolution = error.resolution.replace(
-        OVERWRITE_ADVICE,
-        'Or, if it may go, delete it in an earlier change.',
-      );
-      throw new FileJackError(
-        error.code,
-        `Change ${index + 1} (${change.op}) failed, so none was applied. ${error.message}`,
-        resolution,
-      );
+      const message = `Change ${index + 1} (${change.op}) failed, so none was applied. ${error.message}`;
+      throw new FileJackError(error.code, message, error.resolution);
     }
     if (plan.job.due) await plan.job.pause();
   }
 }
 
 function planOne(plan: Plan, change: BatchChange): unknown {
-  const needed = FIELDS[change.op];
-  const wrong = Object.values(FIELDS)
-    .flat()
-    .find((field) => (needed.includes(field) ? change[field] === undefined : change[field]));
-  if (wrong)
-    throw invalid(
-      `It ${needed.includes(wrong) ? 'needs' : 'does not take'} '${wrong}'.`,
-      `Give op, ${['path', ...needed].join(', ')}.`,
-    );
-  const { path, to = '', content = '', old_text = '', new_text = '' } = change;
-  switch (change.op) {
-    case 'write':
-      return planWrite(plan, path, content);
-    case 'edit':
-      return planEdit(plan, path, { edits: [{ old_text, new_text }] });
-    case 'move':
-      return planMove(plan, path, to);
-    case 'copy':
-      return planCopy(plan, path, to);
-    case 'delete':
-      return planRemove(plan, path, { recursive: true });
-    case 'mkdir':
-      return planMkdir(plan, path);
-  }
+  const { needs, takes, plan: planIt } = OPERATIONS[change.op];
+  const known: string[] = ['op', 'path', ...needs, ...takes];
+  const missing = needs.find((field) => change[field] === undefined);
+  // Some models fill in every field, with nothing in those that they do not mean.
+  const [stray] =
+    Object.entries(change).find(([field, value]) => !known.includes(field) && value && value.length !== 0) ?? [];
+  if (missing ?? stray)
+    throw invalid(missing ? `It needs '${missing}'.` : `It does not take '${stray}'.`, `It takes ${known.join(', ')}.`);
+  return planIt(plan, { ...change, to: change.to ?? '', content: change.content ?? '' });
 }
 
-export function targetsOf(changes: readonly BatchChange[]): string[] {
-  return changes.flatMap(({ path, to }) => (to ? [path, to] : [path]));
+function editsOf({ edits = [], patch, old_text, new_text, replace_all }: BatchChange): readonly Edit[] {
+  const hasOwn = edits.length > 0 || Boolean(patch);
+  if (hasOwn && (old_text || new_text || replace_all))
+    throw invalid(
+      'Give old_text and new_text, or edits, or patch, but only one of them.',
+      'Put the further edit into edits.',
+    );
+  if (hasOwn) return edits;
+  if (old_text !== undefined && new_text !== undefined) return [{ old_text, new_text, replace_all }];
+  throw invalid(
+    `It needs '${old_text === undefined ? 'old_text' : 'new_text'}'.`,
+    'Give old_text and new_text, or edits, or patch.',
+  );
 }

@@ -4,7 +4,7 @@ import { Draft } from '../../text/draft.js';
 import { applyEdit, type Edit } from '../../text/edits.js';
 import { inMemory } from '../../text/encoding.js';
 import { formatSize } from '../../text/format.js';
-import { fromBuffer, toBuffer } from '../content.js';
+import { fromBuffer, fromDisk, toBuffer } from '../content.js';
 import type { Plan } from '../plan.js';
 import type { FileItem } from '../steps.js';
 import { checkHash, editableEncoding, modeFor, type WriteOptions, writableFile } from './write.js';
@@ -45,7 +45,15 @@ export async function openDraft(
   const before = toBuffer(onDisk.content);
   const file = { ...onDisk, content: fromBuffer(before) };
   await checkHash(plan, place, file.content, if_hash);
-  return { file, before, draft: new Draft(before, await editableEncoding(plan, place, inMemory(before))) };
+  const { disk } = plan.workspace;
+  const source = plan.view.sourceOf(place.path);
+  const saved = (): Buffer => {
+    const entry = source === undefined ? undefined : disk.stat(source);
+    const bytes =
+      source !== undefined && entry && entry.size <= MAX_EDIT_BYTES ? toBuffer(fromDisk(disk, source, entry)) : before;
+    return plan.workspace.policy.isSecretContent(source ?? '', inMemory(bytes)) ? before : bytes;
+  };
+  return { file, before, draft: new Draft(before, await editableEncoding(plan, place, inMemory(before)), saved) };
 }
 
 export function checkEditableSize(place: Pick<Place, 'workspace' | 'shown'>, size: number): void {

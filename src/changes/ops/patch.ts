@@ -83,7 +83,7 @@ export async function planFilePatch(plan: Plan, path: string, file: FilePatch, i
   }
 }
 
-export function newText({ hunks, names }: FilePatch): string {
+function newText({ hunks, names }: FilePatch): string {
   if (hunks.some(({ old }) => old !== ''))
     throw invalid(`The patch creates "${names[0]}", yet expects text in it.`, 'Start each of its lines with "+".');
   return hunks.map(({ next }) => next).join('');

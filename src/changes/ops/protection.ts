@@ -61,6 +61,16 @@ export function mayMove(plan: Plan, from: Place, to: Place): EntryCheck {
       policy.scrutinyOf(path) !== policy.scrutinyOf(target) &&
       plan.isPrivateKey(path) &&
       !plan.isPrivateKey(path, target);
+    // As ".github", a link to a folder would turn that folder's "hooks" into protected ones that are not.
+    if (
+      kind === 'link' &&
+      path === from.path &&
+      basename(target).startsWith('.') &&
+      basename(target) !== basename(path)
+    ) {
+      const message = `Access denied: "${from.shown}" is a link, and cannot be given a dot name, which programs take settings from.`;
+      throw new FileJackError('PERMISSION_DENIED', message, 'Choose another name, or ask the user to do this.');
+    }
     if (read === readThen && write === writeThen && !isExposed) return;
     if (path === from.path) {
       const message = `Access denied: "${from.shown}" holds a private key, and would not be protected as "${to.shown}".`;

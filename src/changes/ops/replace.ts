@@ -15,7 +15,7 @@ import { count, someOf } from '../../text/format.js';
 import { replaceSpans, type Span, toTemplate } from '../../text/replacements.js';
 import { changedMeanwhile, toBuffer } from '../content.js';
 import type { Plan } from '../plan.js';
-import { checkEditableSize, MAX_EDIT_BYTES } from './edit.js';
+import { checkEditableSize } from './edit.js';
 import { writableFile } from './write.js';
 
 export interface ReplaceOptions extends Scope {
@@ -47,7 +47,7 @@ export class Replacement {
     private readonly place: Place,
     private readonly options: ReplaceOptions,
   ) {
-    this.query = new Query(options.find, { ...options, literal: !options.regex, multiline: true });
+    this.query = new Query(options.find, { ...options, literal: !options.regex });
     this.template =
       options.regex && /[$\\]/.test(options.replace) ? toTemplate(options.replace, options.find) : undefined;
   }
@@ -83,9 +83,7 @@ export class Replacement {
   async plan(plan: Plan): Promise<ReplacedFile[]> {
     const replaced: ReplacedFile[] = [];
     let total = 0;
-    const { spansLines } = this.query;
-    // Ripgrep needs a whole file in memory to match across lines.
-    const maxBytes = spansLines ? MAX_EDIT_BYTES : undefined;
+    const { spansLines, maxBytes } = this.query;
     const options = { documents: 'none', terminates: this.options.regex && !spansLines, maxBytes } as const;
     for await (const group of openGroups(this.place, this.candidates, options, this.skipped, plan.job)) {
       const found = new Map<Subject, Span[]>();

@@ -16,7 +16,7 @@ export interface TransferOptions {
   overwrite?: boolean | undefined;
 }
 
-export const OVERWRITE_ADVICE = 'Or set overwrite to replace it, with all that it holds.';
+const OVERWRITE_ADVICE = 'Or set overwrite to replace it, with all that it holds.';
 
 /** Gives the target as it was understood. */
 export async function planMove(

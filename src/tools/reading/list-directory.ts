@@ -24,7 +24,7 @@ export const listDirectoryTool = defineTool({
     'List a directory; folders end in /, links in @. With recursive it goes level by level and counts the files in each folder, so the first page is an overview of any tree.',
   effect: 'read',
   arguments: {
-    path: common.path,
+    path: common.scope,
     recursive: flag(),
     max_depth: integer(1, 'Levels to list'),
     details: flag('Sizes, folder totals and times'),

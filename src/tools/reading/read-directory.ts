@@ -5,7 +5,7 @@ export const readDirectoryTool = defineTool({
   name: 'read_directory',
   description: 'The names of the files and directories in one directory, as JSON.',
   effect: 'read',
-  arguments: { path: common.path, cursor: common.cursor },
+  arguments: { path: common.scope, cursor: common.cursor },
   async run({ path }, { locate, page }) {
     const data = readDirectory(locate(path));
     // A piece is one letter for its list, in place of a comma, and then the name as JSON.

@@ -1,5 +1,6 @@
 import { describeUnread, readFile } from '../../read/read-file.js';
 import { common, defineTool, optionalText } from '../tool.js';
+import { lineRange } from './read-lines.js';
 
 /** In base64, with its envelope, this stays under the 1 MB at which some clients drop a message. */
 export const MEDIA_BYTES = 700_000;
@@ -7,15 +8,16 @@ export const MEDIA_BYTES = 700_000;
 export const readFileTool = defineTool({
   name: 'read_file',
   description:
-    'Read a file of any size, a page at a time: text in any encoding, the text of a PDF, docx, xlsx or pptx, an image, or the listing of a zip. For some lines only, use read_lines. A relative path starts at the first root.',
+    'Read a file of any size, a page at a time: text in any encoding, the text of a PDF, docx, xlsx or pptx, an image, or the listing of a zip. A relative path starts at the first root.',
   effect: 'read',
   arguments: {
     path: common.path,
+    ...lineRange,
     encoding: optionalText('Overrides detection; "base64" gives the bytes'),
     cursor: common.cursor,
   },
-  async run({ path, encoding }, { locate, page, job }) {
-    const { notes, binary } = await readFile(locate(path), { encoding, mediaBytes: MEDIA_BYTES }, page, job);
+  async run({ path, ...options }, { locate, page, job }) {
+    const { notes, binary } = await readFile(locate(path), { ...options, mediaBytes: MEDIA_BYTES }, page, job);
     page.note(...notes);
     if (!binary) return;
     const { data, mimeType } = binary;

@@ -9,7 +9,7 @@ export const searchFilesTool = defineTool({
   description: 'Find files and folders by name.',
   effect: 'read',
   arguments: {
-    path: common.path,
+    path: common.scope,
     pattern: text('A glob. With no "/" it matches names at any depth: *.ts, *report*, src/**/*.{js,ts}'),
     recursive: flag('Default true'),
     max_results: integer(1),

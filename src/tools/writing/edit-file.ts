@@ -3,6 +3,8 @@ import { planEdit } from '../../changes/ops/patch.js';
 import { changeAndShow } from '../change-report.js';
 import { common, defineTool, flag, optionalText, text } from '../tool.js';
 
+export const edit = z.object({ old_text: text(), new_text: text(), replace_all: flag() });
+
 export const editFileTool = defineTool({
   name: 'edit_file',
   description:
@@ -10,11 +12,7 @@ export const editFileTool = defineTool({
   effect: 'change',
   arguments: {
     path: common.path,
-    edits: z
-      .array(z.object({ old_text: text('Exact text that occurs once'), new_text: text(), replace_all: flag() }))
-      .max(1000)
-      .describe('Applied in order')
-      .optional(),
+    edits: z.array(edit).max(1000).describe('Applied in order; old_text must occur once, exactly').optional(),
     patch: optionalText('A unified diff'),
     dry_run: common.dry_run,
     if_hash: common.if_hash,

@@ -4,6 +4,7 @@ import type { Place } from '../../fence/place.js';
 import { collector } from '../../position.js';
 import { type GrepHit, grep } from '../../search/grep.js';
 import { positionPaths } from '../../search/walk.js';
+import { withWindows } from '../../text/diff.js';
 import { count, showName, someOf } from '../../text/format.js';
 import { DRY_RUN, showSteps, showStored } from '../change-report.js';
 import { globHint, patternHint } from '../search-report.js';
@@ -60,7 +61,7 @@ export const replaceInFilesTool = defineTool({
     if (!args.dry_run) return showSteps(context, steps, 'summary', id);
     page.note(DRY_RUN);
     for (const [index, step] of steps.entries())
-      if (!page.add(await describe(workspace, step), { path: files[index]?.relative })) return;
+      if (!page.add(withWindows(await describe(workspace, step)), { path: files[index]?.relative })) return;
     if (next !== undefined) page.continueAt({ path: next });
   },
 });

@@ -1,6 +1,6 @@
 import { planWrite } from '../../changes/ops/write.js';
 import { showName } from '../../text/format.js';
-import { common, defineTool, optionalText, text } from '../tool.js';
+import { common, defineTool, flag, optionalText, text } from '../tool.js';
 
 export const writeFileTool = defineTool({
   name: 'write_file',
@@ -10,6 +10,7 @@ export const writeFileTool = defineTool({
     path: common.path,
     content: text(),
     encoding: optionalText('Default: the file\'s own, or UTF-8. "base64" writes bytes'),
+    executable: flag(),
     if_hash: common.if_hash,
   },
   async run(args, { change, page }) {

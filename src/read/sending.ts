@@ -1,0 +1,35 @@
+import { isUtf8 } from 'node:buffer';
+import type { OpenFile } from '../fence/open-file.js';
+import type { Job } from '../job.js';
+import type { Position, Sink } from '../position.js';
+import { UTF8 } from '../text/codec.js';
+import type { TextFile } from './text-file.js';
+
+// What the ways of sending a file's text have in common.
+
+/** Is told of a file that is being read, whose text begins at `start`, and then of each range that reaches the caller. */
+export type Witness = (file: OpenFile, start: number, job: Job) => Promise<(from: number, to: number) => void>;
+
+export interface TextSink extends Sink<string> {
+  /** `onSent` is called once the last of `text` is in a reply. */
+  add(text: string, at: Position, onSent?: () => void): boolean;
+  readonly witness?: Witness | undefined;
+  /** How much to read at a time. */
+  readonly blockBytes: number;
+}
+
+export function damageNote(text: TextFile, bytes: Buffer): string[] {
+  const isDamaged = text.encoding.codec === UTF8 && !isUtf8(bytes);
+  return isDamaged ? ['bytes that are not valid UTF-8 show as \ufffd; pass encoding if the file has another one'] : [];
+}
+
+/** A document is left out, as text cannot be written to it. An empty file has been seen at once. */
+export async function witnessOf(
+  text: TextFile,
+  sink: TextSink,
+  job: Job,
+): Promise<Awaited<ReturnType<Witness>> | undefined> {
+  const sent = text.facts.extracted ? undefined : await sink.witness?.(text.file, text.start, job);
+  if (text.start === text.bytes.size) sent?.(0, text.start);
+  return sent;
+}
