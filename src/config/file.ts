@@ -1,8 +1,9 @@
 import { dirname } from 'node:path';
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { getNodeValue, type Node } from 'jsonc-parser';
 import { messageOf } from '../errors.js';
 import { readOperatorFile } from '../fence/operator-files.js';
 import { nearest } from '../text/names.js';
+import { parseJsonFile, placeIn, textOfFile } from './json-file.js';
 import { keysOf, SETTING_NAMES } from './settings.js';
 import { type Assignment, assign, badConfig } from './values.js';
 
@@ -12,10 +13,7 @@ const SECTIONS = ['access_policy', 'server', 'http'];
 /** Reads a config file strictly: whatever is not understood stops the start, with its place in the file. */
 export function readConfigFile(path: string): Assignment[] {
   const text = readText(path);
-  const at = (offset: number): string => {
-    const lines = text.slice(0, offset).split(/\r\n?|\n/);
-    return `${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
-  };
+  const at = (offset: number): string => placeIn(path, text, offset);
   const read = (node: Node | undefined, prefix: string): Assignment[] => {
     if (node?.type !== 'object')
       throw badConfig(`${at(node?.offset ?? 0)}: ${prefix.slice(0, -1) || 'the config'} must be an object.`);
@@ -31,25 +29,14 @@ export function readConfigFile(path: string): Assignment[] {
       throw badConfig(`${at(offset)}: unknown key "${key}".${suggestKey(String(keyNode?.value))}`);
     });
   };
-  const errors: ParseError[] = [];
-  const tree = parse(path, text, errors);
-  const [error] = errors;
-  if (!error) return read(tree, '');
-  const problem = printParseErrorCode(error.error)
-    .replace(/\B[A-Z]/g, ' $&')
-    .toLowerCase();
-  throw badConfig(
-    `${at(error.offset)}: not valid JSON: ${problem}.`,
-    'Use straight double quotes, and double each backslash.',
-  );
-}
-
-function parse(path: string, text: string, errors: ParseError[]): Node | undefined {
-  try {
-    return parseTree(text, errors, { allowTrailingComma: true });
-  } catch {
-    throw badConfig(`${path}: the JSON is nested too deeply.`);
-  }
+  const tree = parseJsonFile(path, text);
+  // An empty file may be one whose restrictions were lost, so it does not count as "no settings".
+  if (!tree)
+    throw badConfig(
+      `${path}: the file ${text.trim() ? 'has only comments' : 'is empty'}.`,
+      'Write {} in it for no settings, or delete it.',
+    );
+  return read(tree, '');
 }
 
 function readText(path: string): string {
@@ -59,11 +46,7 @@ function readText(path: string): string {
   } catch (error) {
     throw badConfig(`The config file cannot be read. ${messageOf(error)}`, 'Check the path and its permissions.');
   }
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw badConfig(`${path}: the file's encoding is not UTF-8.`, 'Save it as UTF-8.');
-  }
+  return textOfFile(path, bytes);
 }
 
 function suggestKey(key: string): string {
