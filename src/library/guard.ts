@@ -1,7 +1,7 @@
 import { inputRequired, isInputRequiredResult } from '@modelcontextprotocol/server';
 import { invalid } from '../errors.js';
 import { Workspace } from '../fence/workspace.js';
-import type { RequestContext } from '../mcp/client-roots.js';
+import { type RequestContext, wasAskedAgain } from '../mcp/client-roots.js';
 import type { Intent } from '../policy/access-policy.js';
 import { errorResult } from '../tools/dispatcher.js';
 import { admit } from './paths.js';
@@ -44,8 +44,17 @@ export function guardPaths<Args extends object, Context, Result>(
       if (refusal) return errorResult(refusal) as DeniedResult;
       guarded[name] = Array.isArray(args[name]) ? results : results[0];
     }
-    return askingForRootsAgain(await handler(guarded as Args, context), context as RequestContext | undefined);
+    const result = await handler(guarded as Args, withoutOurState(context));
+    return askingForRootsAgain(result, context as RequestContext | undefined);
   };
+}
+
+/** A handler would take the state of our second asking for its own. */
+function withoutOurState<Context>(context: Context): Context {
+  const request = context as RequestContext | undefined;
+  return wasAskedAgain(request)
+    ? { ...context, mcpReq: { ...request?.mcpReq, requestState: () => undefined } }
+    : context;
 }
 
 /** A modern client answers only the latest questions, so a handler's own must not crowd out the one for roots. */

@@ -14,7 +14,11 @@ export interface RootsPeer {
 
 /** As much of a request's context, v1 or v2, as roots need. */
 export interface RequestContext {
-  mcpReq?: { envelope?: object | undefined; inputResponses?: Record<string, unknown> | undefined };
+  mcpReq?: {
+    envelope?: object | undefined;
+    inputResponses?: Record<string, unknown> | undefined;
+    requestState?: () => unknown;
+  };
   http?: unknown;
   requestInfo?: unknown;
 }
@@ -26,8 +30,24 @@ const TIMEOUT_MS = 5000;
 const CACHE_MS = 5 * 60_000;
 const MAX_ROOTS = 256;
 
+/** The request state of a second asking. It needs no signature: all that it can do is end the asking, with no roots. */
+const ASKED_AGAIN = 'filejack: roots asked for again';
+
+export function wasAskedAgain(context: RequestContext | undefined): boolean {
+  return context?.mcpReq?.requestState?.() === ASKED_AGAIN;
+}
+
+export function isModern(context: RequestContext | undefined): boolean {
+  return CLIENT_CAPABILITIES_META_KEY in (context?.mcpReq?.envelope ?? {});
+}
+
 export function isOverHttp(context: RequestContext | undefined): boolean {
   return Boolean(context?.http ?? context?.requestInfo);
+}
+
+function entriesOf(answer: unknown): unknown[] | undefined {
+  const entries = (answer as { roots?: unknown } | null | undefined)?.roots;
+  return Array.isArray(entries) ? entries : undefined;
 }
 
 /** The roots that a client offers, in either protocol era. A failure means none. */
@@ -51,11 +71,13 @@ export class ClientRoots {
 
   /** The modern era has no change notification, so nothing is cached there: each request brings its own roots. */
   get(context?: RequestContext): RootSpec[] | RootsRequest | Promise<RootSpec[]> {
-    const { envelope, inputResponses } = context?.mcpReq ?? {};
-    if (!envelope || !(CLIENT_CAPABILITIES_META_KEY in envelope))
-      return performance.now() < this.freshUntil ? this.latest : this.awaited();
-    if (!inputResponses) return inputRequired({ inputRequests: { roots: inputRequired.listRoots() } });
-    this.latest = this.parse(inputResponses.roots);
+    if (!isModern(context)) return performance.now() < this.freshUntil ? this.latest : this.awaited();
+    const responses = context?.mcpReq?.inputResponses;
+    if (!entriesOf(responses?.roots) && !wasAskedAgain(context)) {
+      const inputRequests = { roots: inputRequired.listRoots() };
+      return inputRequired(responses ? { inputRequests, requestState: ASKED_AGAIN } : { inputRequests });
+    }
+    this.latest = this.parse(responses?.roots);
     return this.latest;
   }
 
@@ -99,10 +121,7 @@ export class ClientRoots {
   }
 
   private parse(answer: unknown): RootSpec[] {
-    const entries = (answer as { roots?: unknown } | null | undefined)?.roots;
-    const roots = (Array.isArray(entries) ? entries.slice(0, MAX_ROOTS) : []).flatMap(
-      (entry) => this.parseOne(entry) ?? [],
-    );
+    const roots = (entriesOf(answer) ?? []).slice(0, MAX_ROOTS).flatMap((entry) => this.parseOne(entry) ?? []);
     traceRoots(`the client's roots are: ${roots.map(({ path }) => path).join(', ') || '(none)'}`);
     return roots;
   }

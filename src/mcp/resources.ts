@@ -20,9 +20,11 @@ import { errorOf, type ToolResult } from '../tools/dispatcher.js';
 import { listDirectoryTool } from '../tools/reading/list-directory.js';
 import { MEDIA_BYTES, readFileTool } from '../tools/reading/read-file.js';
 import { describeRoots } from '../tools/reading/roots-list.js';
+import { isModern } from './client-roots.js';
+import { expectNoCursor } from './lists.js';
 import type { RootSource } from './root-source.js';
 import type { CallTool } from './server.js';
-import type { Subscriptions } from './subscriptions.js';
+import { isFileUri, type Subscriptions } from './subscriptions.js';
 
 const TEMPLATE = {
   uriTemplate: 'file:///{+path}',
@@ -63,8 +65,18 @@ export function serveResources(
     await workspace.mounts.probe();
     return workspace;
   };
-  server.setRequestHandler('resources/templates/list', () => ({ resourceTemplates: [TEMPLATE] }));
-  server.setRequestHandler('resources/list', async (_, context) => ({ resources: list(await workspaceFor(context)) }));
+  server.setRequestHandler('resources/templates/list', (request) => {
+    expectNoCursor(request);
+    return { resourceTemplates: [TEMPLATE] };
+  });
+  server.setRequestHandler('resources/list', async (request, context) => {
+    expectNoCursor(request);
+    if (!isModern(context)) return { resources: list(await workspaceFor(context)) };
+    // A modern list cannot ask for roots, and must not depend on those that came with another request.
+    const workspace = roots.withoutClientRoots(context);
+    await workspace.mounts.probe();
+    return { resources: list(workspace) };
+  });
   server.setRequestHandler('completion/complete', async ({ params: { ref, argument } }, context) => {
     const isOurs = ref.type === 'ref/resource' && ref.uri === TEMPLATE.uriTemplate;
     const values = isOurs ? complete(await workspaceFor(context), argument.value) : [];
@@ -101,7 +113,7 @@ export function serveResources(
 }
 
 function expectFileUri(uri: string): void {
-  if (!/^file:\//i.test(uri)) throw new ResourceNotFoundError(uri);
+  if (!isFileUri(uri)) throw new ResourceNotFoundError(uri);
 }
 
 function toProtocolError(uri: string, error: ErrorBody): ProtocolError {

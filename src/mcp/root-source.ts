@@ -36,6 +36,11 @@ export class RootSource {
     return this.asksClient(context) ? this.extendedBy(this.client?.latest ?? []) : this.withoutClient(context);
   }
 
+  /** The directories that hold whatever roots the client gives. */
+  withoutClientRoots(context: RequestContext): Workspace {
+    return this.asksClient(context) ? this.rules.operatorWorkspace() : this.withoutClient(context);
+  }
+
   private withoutClient(context: RequestContext | undefined): Workspace {
     const operator = this.rules.operatorWorkspace();
     if (operator.roots.length > 0 || this.rules.requiresRoots || isOverHttp(context)) return operator;

@@ -3,7 +3,7 @@ import {
   type ListToolsResult,
   ProtocolError,
   ProtocolErrorCode,
-  Server,
+  type Server,
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
@@ -20,6 +20,8 @@ import { listingOf } from '../tools/schema.js';
 import type { Tool } from '../tools/tool.js';
 import { ClientRoots, isOverHttp, type RequestContext, type RootsPeer, type RootsRequest } from './client-roots.js';
 import type { Engine } from './engine.js';
+import { EraAwareServer, shownOnce } from './error-shapes.js';
+import { expectNoCursor } from './lists.js';
 import { Progress } from './progress.js';
 import { serveResources } from './resources.js';
 import { RootSource } from './root-source.js';
@@ -71,7 +73,7 @@ function isAnythingWritable(engine: Engine): boolean {
 
 /** Builds a server for one connection, or over HTTP for one request, so it must stay cheap. */
 export function connect(engine: Engine, { isPlain, subscribes = true, ready }: ConnectionOptions = {}): Connection {
-  const server = new Server(engine.info, {
+  const server = new EraAwareServer(engine.info, {
     capabilities: { tools: {}, resources: { subscribe: subscribes }, completions: {} },
     instructions: INSTRUCTIONS,
     jsonSchemaValidator: NO_VALIDATOR,
@@ -105,12 +107,16 @@ export function connect(engine: Engine, { isPlain, subscribes = true, ready }: C
     return result;
   };
 
-  server.setRequestHandler('tools/list', () => {
+  const callAsTool: CallTool = async (tool, args, context) =>
+    shownOnce(await call(tool, args, context), clientNameOf(server, context));
+
+  server.setRequestHandler('tools/list', (request) => {
+    expectNoCursor(request);
     const tools = isAnythingWritable(engine) ? TOOLS : TOOLS.filter(({ effect }) => effect === 'read');
     return { tools: tools.map(listingOf) } as ListToolsResult;
   });
   server.setRequestHandler('tools/call', ({ params }, context) =>
-    call(toolOrRefusal(engine, params.name), params.arguments, context),
+    callAsTool(toolOrRefusal(engine, params.name), params.arguments, context),
   );
   server.setRequestHandler('roots/list', { params: z.looseObject({}).optional() }, async (_, context) => {
     const workspace = await roots.resolve(context);
@@ -126,7 +132,7 @@ export function connect(engine: Engine, { isPlain, subscribes = true, ready }: C
     if (subscribes && roots.asksClient()) void client.fetch();
   });
   serveResources(server, roots, subscribes ? subscriptions : undefined, call);
-  return { server, roots, subscriptions, call };
+  return { server, roots, subscriptions, call: callAsTool };
 }
 
 /** A modern client names itself in each request, and a legacy one in its handshake. */

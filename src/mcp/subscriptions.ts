@@ -6,6 +6,10 @@ import { log } from '../log.js';
 
 const MAX_WATCHED = 1024;
 
+export function isFileUri(uri: string): boolean {
+  return /^file:\//i.test(uri);
+}
+
 /** Watches resources for subscribers, with one watcher for each URI however many ask. */
 export class Subscriptions {
   private readonly watched = new Map<string, { subscribers: Set<unknown>; stop: () => void }>();
@@ -28,18 +32,25 @@ export class Subscriptions {
     this.watched.set(uri, { subscribers: new Set([subscriber]), stop: watchPlace(place, onChange) });
   }
 
-  /** The SDK answers a modern `subscriptions/listen` itself, so a URI that is refused simply never fires. */
+  /**
+   * The SDK answers a modern `subscriptions/listen` itself, and acknowledges every URI that it finds in the request.
+   * So those that are refused are taken out of `params`, before the SDK reads them.
+   */
   listen(subscriber: unknown, params: unknown, current: () => Workspace): void {
-    const uris = (params as { notifications?: { resourceSubscriptions?: unknown } } | undefined)?.notifications
-      ?.resourceSubscriptions;
-    for (const uri of Array.isArray(uris) ? uris.slice(0, MAX_WATCHED) : []) {
+    const filter = (params as { notifications?: { resourceSubscriptions?: unknown } } | undefined)?.notifications;
+    const uris = filter?.resourceSubscriptions;
+    if (!Array.isArray(uris) || !filter || uris.some((uri) => typeof uri !== 'string')) return;
+    filter.resourceSubscriptions = uris.slice(0, MAX_WATCHED).filter((uri) => {
       try {
-        if (typeof uri === 'string') this.add(subscriber, uri, current);
+        if (!isFileUri(uri)) return false;
+        this.add(subscriber, uri, current);
+        return true;
       } catch (error) {
         if (!(error instanceof FileJackError)) throw error;
         log(`subscriptions/listen: ${error.code}: ${error.message}`);
+        return false;
       }
-    }
+    });
   }
 
   /** With no `uri`, ends all that the subscriber has. */

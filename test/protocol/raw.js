@@ -4,6 +4,12 @@ import { start } from '../support/harness.js';
 
 export const request = (id, method, params) => ({ jsonrpc: '2.0', id, method, params });
 export const toolCall = (id, name, args, _meta) => request(id, 'tools/call', { name, arguments: args, _meta });
+/** The `_meta` of a request in the 2026-07-28 protocol. */
+export const modernMeta = (capabilities = {}) => ({
+  'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+  'io.modelcontextprotocol/clientCapabilities': capabilities,
+  'io.modelcontextprotocol/clientInfo': { name: 'raw', version: '1' },
+});
 export const asLines = (messages) => messages.map((message) => JSON.stringify(message)).join('\n');
 export const fromLines = (text) =>
   text
@@ -12,7 +18,10 @@ export const fromLines = (text) =>
     .map((line) => JSON.parse(line));
 
 /** Starts the binary and speaks to it line by line. With `capabilities`, it shakes hands as a legacy client. */
-export async function rawSession(args, { capabilities, ...options } = {}) {
+export async function rawSession(
+  args,
+  { capabilities, protocolVersion = '2025-06-18', name = 'raw', ...options } = {},
+) {
   const child = start(args, options);
   const exited = once(child, 'exit');
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
@@ -28,8 +37,8 @@ export async function rawSession(args, { capabilities, ...options } = {}) {
     return next();
   };
   if (capabilities) {
-    const clientInfo = { name: 'raw', version: '1' };
-    await ask(request('hello', 'initialize', { protocolVersion: '2025-06-18', capabilities, clientInfo }));
+    const clientInfo = { name, version: '1' };
+    await ask(request('hello', 'initialize', { protocolVersion, capabilities, clientInfo }));
     send({ jsonrpc: '2.0', method: 'notifications/initialized' });
   }
   return { child, exited, send, next, ask };

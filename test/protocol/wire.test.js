@@ -30,7 +30,9 @@ describe.each([
     ]) {
       child.stdin.write(line);
       child.stdin.write('\r\n\n');
-      expect(await next(), String(line)).toMatchObject({ jsonrpc: '2.0', id, error: { code } });
+      const reply = await next();
+      expect(reply, String(line)).toMatchObject({ jsonrpc: '2.0', error: { code } });
+      expect(reply.id, String(line)).toBe(id ?? (capabilities ? undefined : null));
       expect(textOf(await ask(toolCall(0, 'read_file', { path: 'a' })))).toBe('text');
     }
   });

@@ -33,6 +33,20 @@ describe.each(WAYS)('%s, %s era', (transport, era) => {
     expect(await complete(`${base}../`)).toEqual([]);
   });
 
+  test('a list refuses a cursor that it never gave', async () => {
+    const { client } = await CONNECT[transport]([scratch()], { era });
+    for (const list of ['listResources', 'listResourceTemplates', 'listTools'])
+      await expect(client[list]({ cursor: 'made-up' }), list).rejects.toMatchObject({ code: -32602 });
+  });
+
+  test.skipIf(era === 'legacy')('only what will be watched is acknowledged', async () => {
+    const dir = scratch({ 'a.txt': '', '.env': '' });
+    const { client } = await CONNECT[transport]([dir], { era });
+    const asked = [uriOf(dir, '..', 'other'), uriOf(dir, 'a.txt'), uriOf(dir, '.env'), 'a.txt', 'test:a'];
+    const { honoredFilter } = await client.listen({ resourceSubscriptions: asked });
+    expect(honoredFilter).toEqual({ resourceSubscriptions: [uriOf(dir, 'a.txt')] });
+  });
+
   test('each kind of resource is read, cut or refused', async () => {
     const long = 'a line of text\n'.repeat(3000);
     const dir = scratch({
@@ -65,7 +79,7 @@ describe.each(WAYS)('%s, %s era', (transport, era) => {
     await expect(read('big.bin')).rejects.toMatchObject({ data: { code: 'TOO_LARGE' } });
     for (const name of ['.env', '..'])
       await expect(read(name)).rejects.toMatchObject({ data: { code: 'PERMISSION_DENIED' } });
-    await expect(read('missing')).rejects.toMatchObject({ code: -32602, data: { uri: uriOf(dir, 'missing') } });
+    await expect(read('missing')).rejects.toMatchObject({ data: { uri: uriOf(dir, 'missing') } });
     await expect(client.readResource({ uri: 'test:empty' })).rejects.toMatchObject({ data: { uri: 'test:empty' } });
   });
 
@@ -108,7 +122,7 @@ test.each(ERAS)("a %s client's roots hold resources too", async (era) => {
   const { client } = await connect([], { era, roots: () => [{ uri: uriOf(dir) }] });
   expect((await client.readResource({ uri: uriOf(dir, 'sub') })).contents[0].text).toContain('a.txt');
   expect((await client.readResource({ uri: uriOf(dir, 'sub/a.txt') })).contents[0].text).toBe('A');
-  expect((await client.listResources()).resources.map(({ uri }) => uri)).toEqual([uriOf(dir)]);
+  expect((await client.listResources()).resources.map(({ uri }) => uri)).toEqual(era === 'legacy' ? [uriOf(dir)] : []);
 });
 
 test('legacy HTTP offers no subscriptions', async () => {

@@ -7,6 +7,7 @@ import { createMcpHandler, INVALID_REQUEST, PARSE_ERROR } from '@modelcontextpro
 import { log } from '../../log.js';
 import { toReportable } from '../../tools/dispatcher.js';
 import type { Engine } from '../engine.js';
+import { withValidId } from '../error-shapes.js';
 import { connect } from '../server.js';
 import type { Running } from '../stdio/serve.js';
 import { Subscriptions } from '../subscriptions.js';
@@ -44,7 +45,7 @@ class Endpoint {
   private readonly admission: Admission;
   private readonly bodies: BodyReader;
   private readonly mcp: ReturnType<typeof createMcpHandler>;
-  private readonly forward: ReturnType<typeof toNodeHandler>;
+  private readonly forward: Record<'client' | 'script', ReturnType<typeof toNodeHandler>>;
   private readonly subscriptions: Subscriptions;
   /** Open subscriptions are not among these: they would never end. */
   private readonly inFlight = new Set<ServerResponse>();
@@ -62,12 +63,17 @@ class Endpoint {
     this.bodies = new BodyReader(options.maxBodyBytes);
     // A legacy subscription needs a session, and there are none.
     this.mcp = createMcpHandler(({ era }) => connect(engine, { subscribes: era === 'modern' }).server, limits);
-    this.forward = toNodeHandler(this.mcp, limits);
+    this.forward = {
+      script: toNodeHandler(this.mcp, limits),
+      client: toNodeHandler({ fetch: (...request) => this.mcp.fetch(...request).then(withValidErrorId) }, limits),
+    };
     this.subscriptions = new Subscriptions((uri) => this.mcp.notify.resourceUpdated(uri));
   }
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const path = request.url?.split('?', 1)[0];
+    const caller = speaksMcp(request) ? 'client' : 'script';
+    const forward = (message?: unknown): Promise<void> => this.forward[caller](request, response, message);
     try {
       if (this.onDrained) throw new Refusal(503, 'BUSY', 'The server is shutting down.', 'Call again.');
       if (path === '/health') return respond(response, 200, { status: 'ok' });
@@ -86,10 +92,10 @@ class Endpoint {
       this.inFlight.add(response);
       response.on('close', () => this.finished(response));
       await (request.method === 'POST'
-        ? this.bodies.with(request, (body) => this.post(request, response, body))
-        : this.forward(request, response));
+        ? this.bodies.with(request, (body) => forward(this.prepare(request, response, body)))
+        : forward());
     } catch (error) {
-      if (!request.socket.destroyed) this.refuse(request, response, error);
+      if (!request.socket.destroyed) this.refuse(request, response, error, caller === 'client');
     }
   }
 
@@ -103,7 +109,8 @@ class Endpoint {
     await this.mcp.close();
   }
 
-  private post(request: IncomingMessage, response: ServerResponse, body: Buffer): Promise<void> {
+  /** Gives the message for the SDK. */
+  private prepare(request: IncomingMessage, response: ServerResponse, body: Buffer): unknown {
     const message = parse(body);
     if (message?.method === 'subscriptions/listen') {
       this.finished(response);
@@ -112,14 +119,14 @@ class Endpoint {
     }
     // The SDK wants both types spelled out, though "anything" includes them.
     if ((request.headers.accept ?? '*/*') === '*/*') request.headers.accept = 'application/json, text/event-stream';
-    return this.forward(request, response, message);
+    return message;
   }
 
   private finished(response: ServerResponse): void {
     if (this.inFlight.delete(response) && this.inFlight.size === 0) this.onDrained?.();
   }
 
-  private refuse(request: IncomingMessage, response: ServerResponse, failure: unknown): void {
+  private refuse(request: IncomingMessage, response: ServerResponse, failure: unknown, isClient: boolean): void {
     const error = toReportable(failure);
     const status = error instanceof Refusal ? error.status : 500;
     log(`http ${status} to ${request.socket.remoteAddress}: ${error.message}`);
@@ -129,12 +136,24 @@ class Endpoint {
     if (error.code === 'BUSY') response.setHeader('Retry-After', '1');
     if (this.onDrained) response.setHeader('Connection', 'close');
     const message = `${error.message} ${error.resolution}`;
-    respond(response, status, {
+    const reply = {
       jsonrpc: '2.0',
       id: null,
       error: { code: RPC_CODES[status] ?? SERVER_ERROR, message, data: error },
-    });
+    };
+    respond(response, status, isClient ? withValidId(reply) : reply);
   }
+}
+
+/** A client must accept event streams, and names its version after the handshake. A script does neither. */
+function speaksMcp({ headers }: IncomingMessage): boolean {
+  return 'mcp-protocol-version' in headers || /text\/event-stream/i.test(headers.accept ?? '');
+}
+
+/** The SDK's own refusals have a null id. */
+async function withValidErrorId(response: Response): Promise<Response> {
+  if (response.ok || !response.headers.get('content-type')?.startsWith('application/json')) return response;
+  return Response.json(withValidId((await response.json()) as { id?: unknown }), response);
 }
 
 function parse(body: Buffer): { method?: unknown; params?: unknown } | null {

@@ -12,6 +12,14 @@ import { MAX_MESSAGE_BYTES } from '../../tools/dispatcher.js';
 /** A message, or our own answer to a line that is none. */
 export type Received = { message: JSONRPCMessage } | { refusal: Refusal };
 
+/** What one line holds. The members of a batch are yet to be checked. */
+export type Line = Received | { batch: unknown[] };
+
+/** The one version of MCP that has batches. */
+const BATCH_VERSION = '2025-03-26';
+/** The SDK's limit over HTTP. */
+const MAX_BATCH = 100;
+
 interface Refusal {
   jsonrpc: '2.0';
   id: RequestId | null;
@@ -23,7 +31,7 @@ function refusal(id: RequestId | null, code: number, message: string): Received 
 }
 
 /** Undefined for a blank line. */
-export function parseLine(line: Buffer): Received | undefined {
+export function parseLine(line: Buffer): Line | undefined {
   if (!isUtf8(line)) return refusal(null, PARSE_ERROR, 'Parse error: the line is not valid UTF-8.');
   const text = line.toString().trim();
   if (text === '') return undefined;
@@ -38,6 +46,20 @@ export function parseLine(line: Buffer): Received | undefined {
       'Parse error: the line is not valid JSON. Send one JSON-RPC message on each line.',
     );
   }
+  return Array.isArray(value) ? { batch: value } : check(value);
+}
+
+/** Gives the members of a batch, or one refusal for all of it. `version` is that of the handshake. */
+export function openBatch(batch: unknown[], version: unknown): Received[] | Received {
+  const refuse = (reason: string): Received => refusal(null, INVALID_REQUEST, `Invalid request: ${reason}.`);
+  if (version !== BATCH_VERSION) return refuse(`only MCP ${BATCH_VERSION} has batches. Send one message on each line`);
+  if (batch.length === 0 || batch.length > MAX_BATCH) return refuse(`a batch holds 1 to ${MAX_BATCH} messages`);
+  if (batch.some((member) => (member as { method?: unknown } | null)?.method === 'initialize'))
+    return refuse('"initialize" cannot be part of a batch');
+  return batch.map(check);
+}
+
+function check(value: unknown): Received {
   const message = (typeof value === 'object' && value !== null ? value : {}) as Record<string, unknown>;
   if (message.params === null) delete message.params;
   const isRequest = 'id' in message && 'method' in message;

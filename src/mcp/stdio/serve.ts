@@ -25,7 +25,7 @@ export function serveOverStdio(engine: Engine): Running {
   const factory = ({ era }: McpRequestContext): Connection['server'] => {
     const connection = connect(engine, { isPlain: () => wire.isPlain });
     if (era === 'legacy') direct = new DirectCalls(connection.call, (message) => wire.send(message));
-    listens.attach(connection);
+    listens.attach(connection, era);
     return connection.server;
   };
   const handle = serveStdio(factory, { transport: wire, onerror: (error) => log(`protocol: ${error.message}`) });

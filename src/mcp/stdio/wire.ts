@@ -8,8 +8,10 @@ import {
 } from '@modelcontextprotocol/server';
 import { log } from '../../log.js';
 import { MAX_MESSAGE_BYTES } from '../../tools/dispatcher.js';
+import { withValidId } from '../error-shapes.js';
+import { Batches } from './batches.js';
 import { LineSplitter } from './line-splitter.js';
-import { parseLine, type Received, refuseOversized } from './parse.js';
+import { type Line, openBatch, parseLine, type Received, refuseOversized } from './parse.js';
 import { completed, forScript, isHandshake } from './plain.js';
 
 const MAX_QUEUED = 256;
@@ -28,7 +30,10 @@ export class Wire implements Transport {
   isPlain = true;
   readonly closed: Promise<void>;
   private readonly unanswered = new Set<RequestId>();
-  private readonly queue: Received[] = [];
+  private readonly queue: Line[] = [];
+  private readonly batches = new Batches((replies) => this.write(replies));
+  /** What a legacy handshake asked for. */
+  private version: unknown;
   private hasEnded = false;
   private isClosed = false;
   private markClosed = (): void => {};
@@ -61,7 +66,8 @@ export class Wire implements Transport {
   async send(message: JSONRPCMessage): Promise<void> {
     if ('error' in message && message.error.code === METHOD_NOT_FOUND)
       log(`request ${message.id}: ${message.error.message}`);
-    this.write(this.isPlain ? forScript(message) : message);
+    if ('method' in message || !this.batches.settle(message.id, message))
+      this.write(this.isPlain ? forScript(message) : message);
     if (!('method' in message) && message.id !== undefined && this.unanswered.delete(message.id)) this.advance();
   }
 
@@ -77,9 +83,8 @@ export class Wire implements Transport {
     if (!this.isClosed) this.output.write(`${JSON.stringify(message)}\n`);
   }
 
-  private enqueue(item: Received | undefined): void {
+  private enqueue(item: Line | undefined): void {
     if (!item) return;
-    if ('refusal' in item) log(item.refusal.error.message);
     // A script's running call may be waiting for this very answer.
     if (this.isPlain && 'message' in item && !('method' in item.message)) this.deliver(item.message);
     else this.queue.push(item);
@@ -91,8 +96,10 @@ export class Wire implements Transport {
     const mayGo = (): boolean =>
       !this.isClosed && !this.output.writableNeedDrain && !(this.isPlain && this.unanswered.size > 0);
     while (this.queue.length > 0 && mayGo()) {
-      const item = this.queue.shift() as Received;
-      if ('refusal' in item) this.write(item.refusal);
+      const line = this.queue.shift() as Line;
+      const item = 'batch' in line ? openBatch(line.batch, this.version) : line;
+      if (Array.isArray(item)) this.deliverBatch(item);
+      else if ('refusal' in item) this.write(this.refusalOf(item));
       else this.deliver(item.message);
     }
     // A script's requests may queue up while one runs. Otherwise a queue means that the client is not reading.
@@ -102,13 +109,30 @@ export class Wire implements Transport {
     else if (!this.isClosed && this.input.isPaused()) this.input.resume();
   }
 
+  private refusalOf({ refusal }: Extract<Received, { refusal: unknown }>): object {
+    log(refusal.error.message);
+    return this.isPlain ? refusal : withValidId(refusal);
+  }
+
+  private deliverBatch(members: Received[]): void {
+    const messages = members.flatMap((member) => ('message' in member ? [member.message] : []));
+    this.batches.begin(
+      messages.flatMap((message) => ('method' in message && 'id' in message ? [message.id] : [])),
+      members.flatMap((member) => ('refusal' in member ? [this.refusalOf(member)] : [])),
+    );
+    for (const message of messages) this.deliver(message);
+  }
+
   private deliver(message: JSONRPCMessage): void {
     const request = 'method' in message && 'id' in message ? (message as JSONRPCRequest) : undefined;
     if (request && this.isPlain && isHandshake(request)) this.isPlain = false;
+    if (request?.method === 'initialize') this.version = request.params?.protocolVersion;
     // A subscription stays open, and a cancelled request gets no answer.
     if (request && (this.isPlain || request.method !== 'subscriptions/listen')) this.unanswered.add(request.id);
-    if ('method' in message && message.method === 'notifications/cancelled')
+    if ('method' in message && message.method === 'notifications/cancelled') {
       this.unanswered.delete(message.params?.requestId as RequestId);
+      this.batches.settle(message.params?.requestId);
+    }
     const whole = request ? completed(request) : message;
     if (!this.intercept?.(whole)) this.onmessage?.(whole);
   }
