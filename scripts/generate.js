@@ -18,6 +18,7 @@ function loadDeclarations() {
   buildSync({
     stdin: { contents: files.map((file) => `export * from './src/${file}.ts';`).join(''), resolveDir: PROJECT },
     bundle: true,
+    external: ['*.wasm'],
     platform: 'node',
     mainFields: ['module', 'main'],
     define: { FILEJACK_VERSION: '""', 'import.meta.url': '""' },

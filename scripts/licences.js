@@ -3,8 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 
 /** Other people's work inside a package, which that package's own licence does not cover. */
 const EMBEDDED = {
-  unpdf: ['PDF.js, Copyright Mozilla Foundation (Apache-2.0)', 'node_modules/pdf.js-extract/lib/pdfjs/LICENSE'],
-  'pdf.js-extract': ["Adobe's character maps (BSD-3-Clause)", 'node_modules/pdf.js-extract/lib/cmaps/LICENSE'],
+  '@embedpdf/pdfium': ['The libraries and data in PDFium', 'scripts/pdfium-notices.txt'],
 };
 const RULE = '='.repeat(80);
 

@@ -1,8 +1,10 @@
-import { FileJackError } from '../errors.js';
+import { FileJackError, invalid } from '../errors.js';
 import { JOB_TIMEOUT_MS, MAX_IMAGE_PIXELS, MIB } from './limits.js';
 
 const SPLIT = 'If the file is trusted, ask the user to split it into smaller files, and read those.';
 const CONVERT = 'Ask the user for a smaller copy saved as PNG or JPEG, and read that.';
+
+export const SEE_PAGE = 'To see a page, call read_file with part set to its number and as_image true.';
 
 function mebibytes(bytes: number): string {
   return `${Math.round(bytes / MIB)} MiB`;
@@ -16,11 +18,55 @@ export function encrypted(name: string): FileJackError {
   );
 }
 
-export function scanned(name: string): FileJackError {
+export function encryptedMail(name: string): FileJackError {
   return new FileJackError(
     'UNSUPPORTED',
-    `${name} has no text layer: its pages are scanned images, drawings or blank.`,
-    'Ask the user to run OCR on it, or to export its pages as PNG or JPEG images, and read the result.',
+    `${name} is encrypted: it needs its recipient's key to open.`,
+    'Ask the user to open it in their mail program and save its text, and read that.',
+  );
+}
+
+export function copyProtected(name: string): FileJackError {
+  return new FileJackError(
+    'UNSUPPORTED',
+    `${name} is encrypted with copy protection (DRM).`,
+    'Ask the user for an edition that is sold without it.',
+  );
+}
+
+export function tooComplex(name: string): FileJackError {
+  return new FileJackError('TOO_LARGE', `${name} has more elements, or deeper nesting, than can be converted.`, SPLIT);
+}
+
+export function scanned(name: string, pages: number): FileJackError {
+  return new FileJackError(
+    'UNSUPPORTED',
+    `${name} has no text layer: ${pages === 1 ? 'its one page is' : `its ${pages} pages are`} scanned, drawn or blank.`,
+    SEE_PAGE,
+  );
+}
+
+export function noSuchPage(name: string, page: number, pages: number): FileJackError {
+  return invalid(`${name} has no page ${page}.`, pages === 1 ? 'It has only page 1.' : `Its pages are 1 to ${pages}.`);
+}
+
+export function notDrawable(name: string): FileJackError {
+  return new FileJackError('UNSUPPORTED', `The pages of ${name} cannot be shown as images.`, 'Read it as text.');
+}
+
+export function obsolete(name: string, format: string): FileJackError {
+  return new FileJackError(
+    'UNSUPPORTED',
+    `${name} is in the format of ${format}, which cannot be read.`,
+    'Ask the user to save a copy as .docx, .xlsx, .pptx or PDF, and read that.',
+  );
+}
+
+export function damagedImage(name: string): FileJackError {
+  return new FileJackError(
+    'UNSUPPORTED',
+    `${name} is a damaged image: it is cut short, or its data cannot be decoded.`,
+    'Ask the user for an intact copy. If a program is still writing it, read it again afterwards.',
   );
 }
 
@@ -71,7 +117,7 @@ export function workerFailed(name: string): FileJackError {
 export function unsupportedImage(name: string, format: string): FileJackError {
   return new FileJackError(
     'UNSUPPORTED',
-    `${name} is an image in ${format.toUpperCase()} format, which cannot be shown or scaled.`,
+    `${name} is an image in ${format} format, which cannot be shown or scaled.`,
     'Ask the user for a copy saved as PNG or JPEG, and read that.',
   );
 }

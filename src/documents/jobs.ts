@@ -26,8 +26,17 @@ export interface TextJob extends Source {
 export interface ImageJob extends Source {
   task: 'image';
   maxBytes: number;
+  /** From 1. Only a TIFF has more. */
+  page: number;
 }
 
-export type Job = TextJob | ImageJob;
+export interface PageJob extends Source {
+  task: 'page';
+  format: string;
+  page: number;
+  maxBytes: number;
+}
+
+export type Job = TextJob | ImageJob | PageJob;
 export type ResultOf<J extends Job> = J extends TextJob ? ExtractedText : FittedImage;
 export type Reply<J extends Job = Job> = { result: ResultOf<J> } | { error: ErrorBody };

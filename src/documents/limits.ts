@@ -6,7 +6,7 @@ export const WORKER_HEAP_MIB = 1024;
 
 export const MAX_TEXT_LENGTH = 32_000_000;
 
-export const MAX_IMAGE_SIDE = 8000;
+export const MAX_IMAGE_SIDE = 2000;
 export const MAX_IMAGE_PIXELS = 120_000_000;
 
 /** How far the process may grow during one job. Decoders allocate outside the heap, where no other cap applies. */
@@ -15,9 +15,22 @@ export function documentMemoryBytes(inputBytes: number): number {
   return 768 * MIB + 2 * inputBytes;
 }
 
+/** The cap on the PDF engine's own memory, which holds the file and what it has parsed of it. */
+export function pdfMemoryBytes(inputBytes: number): number {
+  return 240 * MIB + 2 * inputBytes;
+}
+
+/** A page of the smallest print has about 30,000. */
+export const MAX_PAGE_GLYPHS = 300_000;
+
 /** Real Office files expand about 10 to 30 times; a bomb about 1000 times. */
 export function maxInflatedBytes(inputBytes: number): number {
   return Math.min(Math.max(200 * inputBytes, 64 * MIB), 1024 * MIB);
 }
 
 export const MAX_DOCUMENT_BYTES = 256 * MIB;
+
+/** For a part that is parsed whole, not as a stream. */
+export const MAX_PART_BYTES = 256 * MIB;
+/** Messages attached to messages. */
+export const MAX_MAIL_DEPTH = 8;

@@ -28,5 +28,10 @@ export function formatOf(name: string, bytes: Bytes): Format | undefined {
   if (named?.hasSignature(head)) return named;
   const [start = ''] = head.toString('latin1', 0, MAGIC_BYTES).split(/[\r\n]/, 1);
   // What is binary and bears a format's name is best refused by its reader, which can say what is wrong.
-  return BY_MAGIC.find((each) => each.start.test(start))?.format ?? (head.includes(0) ? named : undefined);
+  return BY_MAGIC.find((each) => each.start.test(start))?.format ?? (isBinary(head) ? named : undefined);
+}
+
+/** Text in UTF-16 has zero bytes too, and is what many programs write as an .xls file. */
+function isBinary(head: Buffer): boolean {
+  return head.includes(0) && !['fffe', 'feff'].includes(head.toString('hex', 0, 2));
 }

@@ -7,7 +7,7 @@ import { JOB_TIMEOUT_MS, MIB, WORKER_HEAP_MIB } from './limits.js';
 
 const MEMORY_POLL_MS = 20;
 /** WebAssembly memory never shrinks, so a worker that grew this much is not reused. */
-const RETIRE_AFTER_GROWTH = 256 * MIB;
+const RETIRE_AFTER_GROWTH = 128 * MIB;
 
 /** One worker thread, stopped as soon as a job exceeds its time or memory or is cancelled. */
 export class Sandbox {
@@ -52,7 +52,11 @@ export class Sandbox {
       const onReply = (reply: Reply<J>) => {
         release();
         // A decoder that failed may be left in any state.
-        if (growth() > RETIRE_AFTER_GROWTH || ('error' in reply && job.task === 'image')) this.stop();
+        if (
+          growth() > RETIRE_AFTER_GROWTH ||
+          ('error' in reply && (job.task !== 'text' || reply.error.code === 'TOO_LARGE'))
+        )
+          this.stop();
         if ('result' in reply) resolve(reply.result);
         else reject(new FileJackError(reply.error.code, reply.error.message, reply.error.resolution));
       };

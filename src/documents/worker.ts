@@ -4,29 +4,43 @@ import { damaged, workerFailed } from './failures.js';
 import { FORMATS } from './formats/registry.js';
 import type { Job, Reply, ResultOf } from './jobs.js';
 import { collectText } from './text-sink.js';
+import { trueFormat } from './true-format.js';
 
 /** Loading is apart from running, so that a broken installation is not blamed on the file. */
 async function load(job: Job): Promise<() => Promise<ResultOf<Job>>> {
   if (job.task === 'image') {
-    const { scaleImage } = await import('./image/scale.js');
-    return async () => scaleImage(job, job.maxBytes);
+    const { showImage } = await import('./image/show.js');
+    return () => showImage(job);
   }
-  const read = await FORMATS.find(({ name }) => name === job.format)?.loadReader?.();
-  if (!read) throw new Error(`${job.format} has no reader`);
-  return () => collectText((sink) => read(job, sink));
+  const format = FORMATS.find(({ name }) => name === job.format);
+  if (job.task === 'page') {
+    const render = await format?.loadRenderer?.();
+    if (!render) throw new Error(`${job.format} has no renderer`);
+    return () => render(job, job.page, job.maxBytes);
+  }
+  if (!format) throw new Error(`${job.format} is not a format`);
+  const actual = await trueFormat(format, job);
+  const read = await actual.loadReader?.();
+  if (!read) throw new Error(`${actual.name} has no reader`);
+  return () =>
+    collectText((sink) => {
+      if (actual !== format) sink.note(`Despite its name, this file is in the ${actual.name} format.`);
+      return read(job, sink);
+    });
 }
 
 async function answer(job: Job): Promise<Reply> {
-  const run = await load(job).catch(() => undefined);
-  if (!run) return { error: workerFailed(job.name).toJSON() };
   try {
+    const run = await load(job).catch((error) => {
+      throw error instanceof FileJackError ? error : workerFailed(job.name);
+    });
     return { result: await run() };
   } catch (error) {
     return { error: (error instanceof FileJackError ? error : damaged(job.name)).toJSON() };
   }
 }
 
-// PDF.js leaves promises rejected when it recovers from damage; they must not end the thread.
+// A library may leave promises rejected when it meets damage; they must not end the thread.
 process.on('unhandledRejection', () => {});
 
 parentPort?.on('message', async (job: Job) => parentPort?.postMessage(await answer(job)));

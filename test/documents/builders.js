@@ -81,3 +81,36 @@ function pngChunk(type, data) {
   chunk.writeUInt32BE(crc32(chunk.subarray(4, -4)), chunk.length - 4);
   return chunk;
 }
+
+/** One page of Helvetica. Each text is `[x, y, text, size]`; `page` adds entries to the page, and `catalog` to the root. */
+export function pdfOf(texts, { page = '', catalog = '', drawing = '' } = {}) {
+  const content =
+    texts.map(([x, y, text, size = 10]) => `BT /F ${size} Tf ${x} ${y} Td (${text}) Tj ET\n`).join('') + drawing;
+  return Buffer.from(`%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R${catalog}>> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R${page}
+/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
+4 0 obj <</Length ${content.length}>> stream\n${content}\nendstream endobj
+trailer <</Root 1 0 R>>\n%%EOF`);
+}
+
+/** Uncompressed grey, with the directory after the pixels, as scanners write it. */
+export function tiff(width, height) {
+  const tags = Object.entries({
+    256: width,
+    257: height,
+    258: 8,
+    259: 1,
+    262: 1,
+    273: 8,
+    278: height,
+    279: width * height,
+  });
+  const bytes = Buffer.alloc(8 + width * height + 6 + 12 * tags.length);
+  bytes.writeUInt32LE(8 + width * height, bytes.write('II*\0'));
+  let at = bytes.writeUInt16LE(tags.length, 8 + width * height);
+  for (const [tag, value] of tags)
+    for (const field of [Number(tag) + (4 << 16), 1, value]) at = bytes.writeUInt32LE(field, at);
+  return bytes;
+}

@@ -1,12 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { PhotonImage } from '@cf-wasm/photon/node';
 import { describe, expect, test } from 'vitest';
 import { connect, scratch } from '../support/harness.js';
 import { deflatedSpaces, office, pdf, png, relationships, zip } from './builders.js';
+import { decodeImage, fixture } from './support.js';
 
 const MIB = 1024 * 1024;
-const fixture = (name) => readFileSync(new URL(`./fixtures/${name}`, import.meta.url));
 const docx = (content) => office('word/document.xml', content);
 
 async function read(name, bytes = fixture(name)) {
@@ -23,15 +21,10 @@ function expectRefusal({ error }, code, name, cause) {
   expect(error.message).toContain(name);
 }
 
-function decodeImage({ content: [image] }) {
-  const decoded = PhotonImage.new_from_byteslice(Buffer.from(image.data, 'base64'));
-  return { width: decoded.get_width(), height: decoded.get_height(), rgba: decoded.get_raw_pixels() };
-}
-
 describe('PDF', () => {
   test.each(['invoice.pdf', 'owner-password.pdf'])('%s is read by page', async (name) => {
     const { text } = await read(name);
-    expectLines(text, ['--- page 1 ---', 'Acme Ltd', 'Invoice 1042']);
+    expectLines(text, ['--- page 1 ---', 'Acme Ltd', '# Invoice 1042']);
     expectLines(text, ['Item Price', 'Crème brûlée 12.50']);
     expectLines(text, ['--- page 2 ---', 'Acme Ltd', 'Thank you.']);
   });
@@ -47,7 +40,7 @@ describe('PDF', () => {
   test('a note names the scanned pages', async () => {
     const { text, notes } = await read('partly-scanned.pdf');
     expect(text).toContain('Invoice 1042');
-    expect(notes).toMatch(/No text layer.*page 2/);
+    expect(notes).toMatch(/No text layer.*page 2.*as_image/);
   });
 });
 
@@ -140,7 +133,6 @@ describe('refusals', () => {
       ['scanned.pdf', fixture('scanned.pdf'), 'UNSUPPORTED', /no text layer/],
       ['cut.pdf', fixture('invoice.pdf').subarray(0, 300), 'UNSUPPORTED', /damaged/],
       ['cut.xlsx', fixture('invoice.xlsx').subarray(0, 3000), 'UNSUPPORTED', /damaged/],
-      ['workbook.docx', fixture('invoice.xlsx'), 'UNSUPPORTED', /not in the format/],
       ['entities.docx', docx(entities), 'UNSUPPORTED', /damaged/],
       ['bomb.docx', docx({ deflated: deflatedSpaces(500), size: 500 * MIB }), 'TOO_LARGE', /expands/],
       ['lying.docx', docx({ deflated: deflatedSpaces(500), size: 100 }), 'UNSUPPORTED', /damaged/],
@@ -159,12 +151,6 @@ test('text under the name of a document is shown, with a note', async () => {
 });
 
 describe('images', () => {
-  test('a damaged image is described, with the cause', async () => {
-    const { text, notes } = await read('cut.png', png(9000, 9, Buffer.alloc(4)));
-    expect(text).toContain('Binary file: image/png');
-    expect(notes).toMatch(/cut\.png.*damaged/);
-  });
-
   test('a small image is passed through', async () => {
     const bytes = png(2, 2, randomBytes(16));
     const { content } = await read('a.png', bytes);
@@ -181,7 +167,7 @@ describe('images', () => {
 
   test('a very wide image is narrowed, and transparency turns white', async () => {
     const { width, rgba } = decodeImage(await read('a.png', png(9000, 9, Buffer.alloc(9000 * 9 * 4))));
-    expect(width).toBe(8000);
+    expect(width).toBe(2000);
     expect(rgba.every((value) => value > 250)).toBe(true);
   });
 

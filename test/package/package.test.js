@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';
@@ -53,11 +54,18 @@ test('the licences of what is bundled are shipped', () => {
     '\n@modelcontextprotocol/server ',
     '\nzod ',
     '\niconv-lite ',
-    '\nPDF.js',
+    '\n@e965/xlsx ',
+    '\n@firecrawl/anydoc-wasm ',
+    'PDFium Authors',
     'Apache License',
-    'Adobe Systems',
+    'FreeType',
   ])
     expect(licences).toContain(text);
+});
+
+test('the copy of SheetJS, which a third party publishes, has the checksum that its makers give', () => {
+  const build = fs.readFileSync(join(PROJECT, 'node_modules/@e965/xlsx/dist/xlsx.full.min.js'));
+  expect(createHash('md5').update(build).digest('hex')).toBe('6b3130af1ceadf07caa0ec08af7addff');
 });
 
 test('the page for people who migrate names every tool', async () => {

@@ -1,7 +1,10 @@
-import type { Source } from '../jobs.js';
+import type { Container } from '../containers/container.js';
+import type { FittedImage, Source } from '../jobs.js';
 import type { TextSink } from '../text-sink.js';
 
 export type Reader = (source: Source, sink: TextSink) => Promise<void>;
+/** Pages count from 1. */
+export type PageRenderer = (source: Source, page: number, maxBytes: number) => Promise<FittedImage>;
 
 /**
  * A kind of file whose text is not simply its bytes. Reading, searching, diffing and the refusal to write text over
@@ -20,4 +23,8 @@ export interface Format {
   readonly magic?: string;
   /** Runs only in the worker. What it imports dynamically is left out of every other bundle. */
   readonly loadReader?: () => Promise<Reader>;
+  /** For an archive, which is read as a folder. */
+  readonly container?: Container;
+  /** For a format whose pages can be drawn. It too runs only in the worker. */
+  readonly loadRenderer?: () => Promise<PageRenderer>;
 }

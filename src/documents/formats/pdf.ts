@@ -10,4 +10,5 @@ export const pdf: Format = {
   // A comment or an object follows the version, where prose about PDF goes on with words.
   magic: String.raw`%PDF-[12]\.[0-9][ \t]*(?:$|%|[0-9]+ [0-9]+ obj)`,
   loadReader: async () => (await import('../pdf/pdf.js')).readPdf,
+  loadRenderer: async () => (await import('../pdf/render.js')).renderPdfPage,
 };

@@ -1,5 +1,5 @@
 import { imageMeta } from 'image-meta';
-import { damaged, tooManyPixels, unsupportedImage } from '../failures.js';
+import { damagedImage, tooManyPixels } from '../failures.js';
 import type { Source } from '../jobs.js';
 import { MAX_IMAGE_PIXELS } from '../limits.js';
 
@@ -10,10 +10,10 @@ const FORMATS = new Map([
   ['gif', 'image/gif'],
   ['webp', 'image/webp'],
   ['bmp', undefined],
-  ['tiff', undefined],
 ]);
 
 export interface ImageHeader {
+  type: string;
   mimeType: string | undefined;
   width: number;
   height: number;
@@ -25,16 +25,20 @@ export interface ImageHeader {
 /** Refuses a pixel bomb without decoding any of it. */
 export function readImageHeader({ bytes, name }: Source): ImageHeader {
   const { type = 'unknown', width, height, orientation = 1, animated = false } = measure(bytes, name);
-  if (!FORMATS.has(type)) throw unsupportedImage(name, type);
-  if (!(width > 0 && height > 0)) throw damaged(name);
+  if (!FORMATS.has(type)) throw damagedImage(name);
+  expectDecodable(name, width, height);
+  return { type, mimeType: FORMATS.get(type), width, height, orientation, animated };
+}
+
+export function expectDecodable(name: string, width: number, height: number): void {
+  if (!(width > 0 && height > 0)) throw damagedImage(name);
   if (width * height > MAX_IMAGE_PIXELS) throw tooManyPixels(name, width, height);
-  return { mimeType: FORMATS.get(type), width, height, orientation, animated };
 }
 
 function measure(bytes: Uint8Array, name: string): ReturnType<typeof imageMeta> {
   try {
     return imageMeta(bytes);
   } catch {
-    throw damaged(name);
+    throw damagedImage(name);
   }
 }

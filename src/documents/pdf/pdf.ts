@@ -1,63 +1,73 @@
-import { getDocument, type PDFDocumentProxy, VerbosityLevel } from 'unpdf/pdfjs';
-import { damaged, encrypted, scanned } from '../failures.js';
+import { damaged, overExpanding, SEE_PAGE, scanned } from '../failures.js';
 import type { Source } from '../jobs.js';
-import { oneLine, type TextSink } from '../text-sink.js';
-import { BundledData } from './bundled-data.js';
-import { pageText } from './page-text.js';
+import { MAX_PAGE_GLYPHS, pdfMemoryBytes } from '../limits.js';
+import { counted, heading } from '../marks.js';
+import type { TextSink } from '../text-sink.js';
+import { Engine } from './engine.js';
+import { annotationsOf, attachmentsOf, type Bookmark, bookmarksOf, objectsOf } from './extras.js';
+import { linesOf } from './layout.js';
+import { runsOf } from './runs.js';
 
 const MAX_LISTED_RANGES = 20;
 
-// Makes PDF.js inflate into one large buffer, which goes back to the system when the worker is stopped.
-// The small chunks of a DecompressionStream stay with the allocator, so each bomb would leave the process larger.
-Reflect.deleteProperty(globalThis, 'DecompressionStream');
-
-export async function readPdf({ bytes, name }: Source, sink: TextSink): Promise<void> {
-  const loading = getDocument({
-    data: bytes,
-    verbosity: VerbosityLevel.ERRORS,
-    isEvalSupported: false,
-    disableFontFace: true,
-    useSystemFonts: true,
-    useWasm: false,
-    useWorkerFetch: false,
-    BinaryDataFactory: BundledData,
-  });
-  try {
-    await readPages(await loading.promise, name, sink);
-  } catch (error) {
-    throw error instanceof Error && error.name === 'PasswordException' ? encrypted(name) : error;
-  } finally {
-    await loading.destroy();
-  }
+export function readPdf(source: Source, sink: TextSink): Promise<void> {
+  return Engine.open(source, (engine, document) =>
+    engine.withForm(document, (form) => readPages(engine, document, form, source, sink)),
+  );
 }
 
-async function readPages(pdf: PDFDocumentProxy, name: string, sink: TextSink): Promise<void> {
+function readPages(engine: Engine, document: number, form: number, { name, bytes }: Source, sink: TextSink): void {
+  const { api } = engine;
+  const bookmarks = bookmarksOf(engine, document);
+  const fields = new Set<string>();
   const textless: number[] = [];
   const unreadable: number[] = [];
-  for (let page = 1; page <= pdf.numPages; page++) {
-    const text = await pageText(pdf, page).catch(() => undefined);
-    sink.section(`page ${page}`);
-    if (text) sink.line(text);
-    else (text === undefined ? unreadable : textless).push(page);
-  }
+  let hasText = false;
+  for (let index = 0, count = api.FPDF_GetPageCount(document); index < count; index++) {
+    sink.section(`page ${index + 1}`);
+    const page = api.FPDF_LoadPage(document, index);
+    const textPage = page && api.FPDFText_LoadPage(page);
+    engine.expectMemory();
+    if (!textPage) {
+      unreadable.push(index + 1);
+      continue;
+    }
+    if (api.FPDFText_CountChars(textPage) > MAX_PAGE_GLYPHS) throw overExpanding(name, pdfMemoryBytes(bytes.length));
+    const { pictures, drawn } = objectsOf(engine, page);
+    const lines = withHeadings(linesOf(runsOf(engine, textPage, drawn)), bookmarks.get(index) ?? []);
+    const annotations = annotationsOf(engine, { document, form, page, textPage }, fields);
+    api.FPDFText_ClosePage(textPage);
+    api.FPDF_ClosePage(page);
 
-  const fields = await filledFields(pdf).catch(() => []);
-  if (fields.length > 0) sink.section('form fields');
-  for (const field of fields) sink.line(field);
-
-  if (fields.length === 0 && textless.length + unreadable.length === pdf.numPages) {
-    throw textless.length > 0 && unreadable.length === 0 ? scanned(name) : damaged(name);
+    if (lines.length === 0) textless.push(index + 1);
+    hasText ||= lines.length + annotations.length > 0;
+    if (pictures > 0) lines.push(counted(pictures, 'picture'));
+    for (const line of [...lines, ...annotations]) sink.line(line);
   }
-  if (textless.length > 0) sink.note(`No text layer (scanned or blank) on ${pageList(textless)}.`);
+  if (!hasText && fields.size === 0)
+    throw textless.length > 0 && unreadable.length === 0 ? scanned(name, textless.length) : damaged(name);
+
+  for (const [title, lines] of Object.entries({
+    'form fields': [...fields],
+    attachments: attachmentsOf(engine, document),
+  })) {
+    if (lines.length > 0) sink.section(title);
+    for (const line of lines) sink.line(line);
+  }
+  if (textless.length > 0) sink.note(`No text layer (scanned or blank) on ${pageList(textless)}. ${SEE_PAGE}`);
   if (unreadable.length > 0) sink.note(`The file is damaged: ${pageList(unreadable)} could not be read.`);
 }
 
-/** What was typed into a form is not part of any page's text. */
-async function filledFields(pdf: PDFDocumentProxy): Promise<string[]> {
-  return Object.entries((await pdf.getFieldObjects()) ?? {}).flatMap(([name, widgets]) => {
-    const value = widgets.map((widget) => ('value' in widget ? widget.value : undefined)).find(Boolean);
-    return value && value !== 'Off' ? oneLine(`${name}: ${value}`) : [];
-  });
+/** A line is a heading if a bookmark to its page has the same words, with or without the section's number. */
+function withHeadings(lines: string[], bookmarks: Bookmark[]): string[] {
+  if (bookmarks.length === 0) return lines;
+  const wordsOf = (text: string): string => text.toLowerCase().replace(/^\P{L}+|[^\p{L}\p{N}]/gu, '');
+  const words = lines.map(wordsOf);
+  for (const { title, level } of bookmarks) {
+    const at = wordsOf(title) ? words.indexOf(wordsOf(title)) : -1;
+    if (at >= 0) [lines[at], words[at]] = [heading(level, lines[at] ?? ''), ''];
+  }
+  return lines;
 }
 
 function pageList(pages: number[]): string {

@@ -1,0 +1,57 @@
+// Looks in our text for each word and number that another reader found.
+
+/** Scripts that are written without spaces are compared by character. */
+const WORD =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])\p{L})+/gu;
+const NUMBER = /\d+(?:[.,]\d+)*/g;
+
+/** Other readers run a superscript into its neighbour, so that is done here too, and the marks are taken off. */
+const plain = (text) =>
+  text
+    .normalize('NFKC')
+    .replace(/~~|\u00ad/g, '')
+    .replace(/[\^_]\(([^()]*)\)/g, '$1')
+    .toLowerCase();
+const tokens = (text, pattern) => new Set(plain(text).match(pattern));
+
+/** Counts distinct words and numbers. A number in text must have the same digits, and one in a cell the same value. */
+export function compare(ours, { text, values }) {
+  const [words, numbers] = [tokens(text, WORD), tokens(text, NUMBER)];
+  const [ourWords, ourNumbers] = [tokens(ours, WORD), tokens(ours, NUMBER)];
+  for (const number of ours.match(NUMBER) ?? []) ourNumbers.add(number);
+  const ourValues = new Set(cellsIn(ours).flatMap(valuesOf));
+  const stored = [...new Set(values)];
+  return {
+    words: words.size,
+    wordsLost: [...words].filter((word) => !ourWords.has(word)),
+    numbers: numbers.size + stored.length,
+    numbersLost: [
+      ...[...numbers].filter((number) => !ourNumbers.has(number)),
+      ...stored.filter((value) => !valuesOf(value).some((each) => ourValues.has(each))),
+    ],
+  };
+}
+
+function cellsIn(text) {
+  const rows = [...text.matchAll(/^\d+: (.*)/gm)].map(([, row]) => row);
+  return rows
+    .flatMap((row) => row.split(' | '))
+    .map((cell) => cell.replace(/^\[column \w+\] /, '').replace(/^\[(.*)\]\(.*\)$/, '$1'));
+}
+
+/** One spelling for each value: dates and times to the second, and numbers to 14 digits. */
+function valuesOf(cell) {
+  if (/^\d{4}-\d\d-\d\d/.test(cell)) {
+    const time = Date.parse(cell.includes('T') ? `${cell}Z` : cell);
+    return [time, time - Date.UTC(1899, 11, 30)].map(seconds);
+  }
+  const clock = /^(-?)(?:PT)?(\d+)[:H](\d+)[:M]([\d.]+)S?$/.exec(cell);
+  if (clock) return [seconds((clock[1] ? -1000 : 1000) * (3600 * clock[2] + 60 * clock[3] + Number(clock[4])))];
+  const digits = /[\d.][\d,.]*(?:e[+-]?\d+)?/i.exec(cell)?.[0].replaceAll(',', '');
+  const value = (/^[^\d]*[-(]/.test(cell) ? -1 : 1) * Number(digits) * (cell.endsWith('%') ? 0.01 : 1);
+  return Number.isFinite(value) ? [(value + 0).toPrecision(14)] : [];
+}
+
+function seconds(milliseconds) {
+  return `${Math.round(milliseconds / 1000)} s`;
+}

@@ -1,0 +1,9 @@
+import type { Format } from './format.js';
+import { isOfficePackage } from './signatures.js';
+
+export const ods: Format = {
+  name: 'ods',
+  extensions: ['ods', 'ots'],
+  hasSignature: isOfficePackage,
+  loadReader: async () => (await import('../sheets/text.js')).readWorkbook,
+};

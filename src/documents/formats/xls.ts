@@ -1,0 +1,9 @@
+import type { Format } from './format.js';
+import { isHtml, isOfficePackage, isSpreadsheetXml, isWebArchive } from './signatures.js';
+
+export const xls: Format = {
+  name: 'xls',
+  extensions: ['xls', 'xlt'],
+  hasSignature: (head) => isOfficePackage(head) || isHtml(head) || isSpreadsheetXml(head) || isWebArchive(head),
+  loadReader: async () => (await import('../sheets/xls.js')).readXls,
+};

@@ -1,0 +1,9 @@
+import type { Format } from './format.js';
+import { isOfficePackage } from './signatures.js';
+
+export const xlsb: Format = {
+  name: 'xlsb',
+  extensions: ['xlsb'],
+  hasSignature: isOfficePackage,
+  loadReader: async () => (await import('../sheets/text.js')).readWorkbook,
+};

@@ -1,0 +1,82 @@
+import { type ChildNode, type Element, isTag, isText, type ParentNode } from 'domhandler';
+import { DomUtils, parseDocument } from 'htmlparser2';
+import { detectEncoding, inMemory, PLAIN } from '../../text/encoding.js';
+import type { TextSink } from '../text-sink.js';
+
+export { type ChildNode, type Element, isTag, isText, type ParentNode };
+
+/** No entity that a document defines is expanded, and nothing is fetched. */
+export function parseXml(text: string): ParentNode {
+  return parseDocument(text, { xmlMode: true });
+}
+
+/** Without its namespace prefix. */
+export function nameOf({ name }: Element): string {
+  return name.slice(name.indexOf(':') + 1);
+}
+
+export function attributeOf(element: Element | undefined, name: string): string | undefined {
+  const attributes = element?.attribs ?? {};
+  return attributes[Object.keys(attributes).find((key) => key.endsWith(`:${name}`)) ?? name];
+}
+
+export function childrenNamed(parent: ParentNode | undefined, ...names: string[]): Element[] {
+  return parent?.children.filter(isTag).filter((element) => names.includes(nameOf(element))) ?? [];
+}
+
+export function allNamed(parent: ParentNode | undefined, ...names: string[]): Element[] {
+  return DomUtils.findAll((element) => names.includes(nameOf(element)), parent?.children ?? []);
+}
+
+export function plainText(nodes: ChildNode | ChildNode[]): string {
+  return DomUtils.textContent(nodes);
+}
+
+export async function decodeMarkup(bytes: Buffer): Promise<string> {
+  const { codec, bom } = (await detectEncoding(inMemory(bytes))) ?? PLAIN;
+  return codec.decode(bytes.subarray(bom.length));
+}
+
+/** Blocks are rendered with a line feed on each side; this gives their lines. */
+export function linesIn(text: string): string[] {
+  return text.split('\n').flatMap((line) => line.trimEnd() || []);
+}
+
+export function writeLines(text: string, sink: TextSink): void {
+  for (const line of linesIn(text)) sink.line(line);
+}
+
+/** One block of a list. Its further lines, and the lists inside it, are indented. */
+export function listItem(label: string, content: string): string {
+  const [first = '', ...rest] = linesIn(content);
+  const opening = first.startsWith('#') ? first.replace(/^#+ /, (hashes) => `${hashes}${label} `) : `${label} ${first}`;
+  return (
+    first &&
+    `\n${[label ? opening : first, ...rest.map((line) => (line.startsWith('#') ? line : `  ${line}`))].join('\n')}\n`
+  );
+}
+
+const ROMAN = Object.entries({
+  m: 1000,
+  cm: 900,
+  d: 500,
+  cd: 400,
+  c: 100,
+  xc: 90,
+  l: 50,
+  xl: 40,
+  x: 10,
+  ix: 9,
+  v: 5,
+  iv: 4,
+  i: 1,
+});
+
+/** `style` is how the first item is written: 1, a, A, i or I. */
+export function ordinal(number: number, style = '1'): string {
+  if (!/^[ai]$/i.test(style) || number < 1 || number > 3999) return String(number);
+  let [text, rest] = ['', number];
+  if (/a/i.test(style)) text = String.fromCharCode(97 + ((number - 1) % 26)).repeat(Math.ceil(number / 26));
+  else for (const [letters, value] of ROMAN) for (; rest >= value; rest -= value) text += letters;
+  return /[AI]/.test(style) ? text.toUpperCase() : text;
+}
