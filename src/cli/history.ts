@@ -1,10 +1,10 @@
 import { describe } from '../changes/describe.js';
-import { type ChangeSummary, changesIn, netChangeOf, visibleChange } from '../changes/history.js';
+import { type ChangeSummary, netChangeOf, visibleChange } from '../changes/history.js';
 import { Job } from '../job.js';
 import { count, oneLine } from '../text/format.js';
 import { formatChange } from '../tools/reading/list-changes.js';
 import { type Command, misuse } from './command.js';
-import { localTime, namedWorkspace, openStore, stretchOf, workspaceOf } from './store-access.js';
+import { allChanges, localTime, openStore, scopeOf, stretchOf } from './store-access.js';
 import { harmless, paint, paintDiff, print, warn } from './terminal.js';
 
 /** After a longer break, the same client's changes start a new group. */
@@ -17,9 +17,7 @@ export const history: Command = {
   async run(directories, flags) {
     const engine = await openStore(flags, directories);
     const groups: ChangeSummary[][] = [];
-    for await (const change of changesIn(engine.store, namedWorkspace(engine), new Job(), (id) =>
-      warn(`${id}  (damaged record)`),
-    )) {
+    for await (const change of allChanges(engine, (id) => warn(`${id}  (damaged record)`))) {
       const later = groups.at(-1)?.at(-1);
       const joins =
         later && later.client === change.client && Date.parse(later.time) - Date.parse(change.time) <= MAX_BREAK_MS;
@@ -45,9 +43,8 @@ export const show: Command = {
   summary: 'Show a change as a diff',
   async run([id, ...rest], flags) {
     if (id === undefined || rest.length > 0) throw misuse(show);
-    const engine = await openStore(flags);
-    const workspace = workspaceOf(engine, id);
-    const { heading, steps } = visibleChange(engine.store, workspace, id);
+    const { store, workspace } = scopeOf(await openStore(flags), id);
+    const { heading, steps } = visibleChange(store, workspace, id);
     const maker = heading.client ? `  by ${heading.client}` : '';
     print(
       paint(

@@ -1,5 +1,5 @@
 import { summarise } from '../changes/describe.js';
-import { changesIn, type UndoRequest, undo } from '../changes/history.js';
+import { type UndoRequest, undo } from '../changes/history.js';
 import type { Flags } from '../config/flags.js';
 import { FileJackError, hasCode, invalid } from '../errors.js';
 import type { Workspace } from '../fence/workspace.js';
@@ -7,7 +7,7 @@ import { Job } from '../job.js';
 import type { Engine } from '../mcp/engine.js';
 import { count, oneLine } from '../text/format.js';
 import { type Command, misuse } from './command.js';
-import { namedWorkspace, openStore, stretchOf, workspaceOf } from './store-access.js';
+import { allChanges, openStore, type Scope, type Stores, scopeOf, stretchOf } from './store-access.js';
 import { confirm, harmless, isInteractive, paint, print, warn } from './terminal.js';
 
 export const undoCommand: Command = {
@@ -21,8 +21,8 @@ export const undoCommand: Command = {
     if (operands.length > 1) throw misuse(undoCommand);
     const engine = await openStore(flags);
     const undoOne = async (id: string): Promise<void> => {
-      const act = 'dry-run' in flags.options ? preview : carryOut;
-      await act(engine, workspaceOf(engine, id), { ids: [id] });
+      const [scope, request] = [scopeOf(engine, id), { ids: [id] }];
+      await ('dry-run' in flags.options ? preview(scope, request) : carryOut(engine, scope, request));
     };
     await (operands[0] === undefined ? undoLatest(engine, undoOne) : undoOne(operands[0]));
     return 0;
@@ -31,8 +31,9 @@ export const undoCommand: Command = {
 
 async function undoSince(engine: Engine, since: string, { options }: Flags): Promise<number> {
   const { workspace, ids, isEverywhere } = await stretchOf(engine, since);
+  const scope = { store: engine.store, workspace };
   const request = { ids, isRange: true };
-  if (!(await preview(engine, workspace, request)) || 'dry-run' in options) return 0;
+  if (!(await preview(scope, request)) || 'dry-run' in options) return 0;
   if (!('yes' in options) && isInteractive() && !(await confirm('Undo this?'))) {
     print('Nothing was changed.');
     return 1;
@@ -42,14 +43,14 @@ async function undoSince(engine: Engine, since: string, { options }: Flags): Pro
       'These changes are in several projects, and there is no terminal to ask on.',
       'Name a directory, or add --yes.',
     );
-  await carryOut(engine, workspace, request);
+  await carryOut(engine, scope, request);
   return 0;
 }
 
 /** Undos are passed over, so that each call goes further back. So are changes that can never be undone. */
-async function undoLatest(engine: Engine, undoOne: (id: string) => Promise<void>): Promise<void> {
+async function undoLatest(stores: Stores, undoOne: (id: string) => Promise<void>): Promise<void> {
   let refusal: FileJackError | undefined;
-  for await (const { id, undoes, undoneBy } of changesIn(engine.store, namedWorkspace(engine), new Job())) {
+  for await (const { id, undoes, undoneBy } of allChanges(stores)) {
     if (undoes || undoneBy) continue;
     if (refusal)
       throw new FileJackError(refusal.code, refusal.message, `To leave it and go further back: filejack undo ${id}`);
@@ -68,8 +69,8 @@ async function undoLatest(engine: Engine, undoOne: (id: string) => Promise<void>
 }
 
 /** False if there is nothing to do. */
-async function preview(engine: Engine, workspace: Workspace, request: UndoRequest): Promise<boolean> {
-  const { result, notes } = await undo(engine.store, workspace, { ...request, dryRun: true }, new Job());
+async function preview({ store, workspace }: Scope, request: UndoRequest): Promise<boolean> {
+  const { result, notes } = await undo(store, workspace, { ...request, dryRun: true }, new Job());
   const summary = result.preview?.summary ?? [];
   if (summary.length > 0) print(oneLine(`Undoing ${count(request.ids.length, 'change')}${placeOf(workspace)} would:`));
   print(summary.join('') || 'Nothing to undo.');
@@ -77,9 +78,9 @@ async function preview(engine: Engine, workspace: Workspace, request: UndoReques
   return summary.length > 0;
 }
 
-async function carryOut(engine: Engine, workspace: Workspace, request: UndoRequest): Promise<void> {
+async function carryOut(engine: Engine, { store, workspace }: Scope, request: UndoRequest): Promise<void> {
   const caller = { client: 'filejack undo' };
-  const { id, steps, notes, result } = await undo(engine.store, workspace, { ...request, caller }, new Job());
+  const { id, steps, notes, result } = await undo(store, workspace, { ...request, caller }, new Job());
   const paths = result.headings.flatMap(({ files, folders }) => [...files, ...folders]);
   engine.dispatcher.audit?.record({ tool: 'undo_change', args: { paths }, changeId: id });
   const [first] = result.headings;

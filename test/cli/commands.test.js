@@ -8,6 +8,8 @@ import { PATIENCE } from '../http/listener.js';
 import { BIN, environment, newClient, run, scratch, toolCaller } from '../support/harness.js';
 
 describe('setup', () => {
+  const home = () => ({ HOME: scratch(), USERPROFILE: scratch() });
+
   test.each([
     ['vscode', JSON.parse, 'servers'],
     ['claude-desktop', JSON.parse, 'mcpServers'],
@@ -24,7 +26,7 @@ describe('setup', () => {
       'c.json': '{"server":{"name":"Mine"}}',
     });
     const flags = ['--read-only-root=docs', '--no-allow-hidden-files', '--denied-extensions=md,sh', '--config=c.json'];
-    const { command, args } = read(run(['setup', name, "my é's", ...flags], { cwd }).stdout)[key].filejack;
+    const { command, args } = read(run(['setup', name, "my é's", ...flags], { cwd, env: home() }).stdout)[key].filejack;
     const client = newClient();
     onTestFinished(() => client.close());
     const env = environment({ PATH: '' });
@@ -44,9 +46,9 @@ describe('setup', () => {
       stderr: expect.stringContaining('codex'),
     });
     expect(run(['setup']).stderr).toContain('Usage: filejack setup CLIENT');
-    expect(run(['setup', 'cursor', 'later'], { cwd }).stderr).toContain('does not exist yet');
-    expect(run(['setup', 'cursor'], { cwd }).stderr).toContain("client's own roots");
-    const { stderr } = run(['setup', 'cursor', '--root', cwd], { env: { FILEJACK_READ_ONLY: '1' } });
+    expect(run(['setup', 'cursor', 'later'], { cwd, env: home() }).stderr).toContain('does not exist yet');
+    expect(run(['setup', 'cursor'], { cwd, env: home() }).stderr).toContain("client's own roots");
+    const { stderr } = run(['setup', 'cursor', '--root', cwd], { env: { ...home(), FILEJACK_READ_ONLY: '1' } });
     expect(stderr).toContain('FILEJACK_READ_ONLY applies here, but is not in these settings');
     expect(stderr).not.toContain("client's own roots");
   });

@@ -1,0 +1,70 @@
+import { isDeepStrictEqual } from 'node:util';
+import { badConfig } from '../../config/values.js';
+import { type Client, type Entry, TRANSPORT_KEYS, type Value } from './clients.js';
+
+export type Table = Record<string, unknown>;
+
+/** A file format that can change one value and leave every other byte alone. */
+export interface Syntax {
+  /** Refuses text that is not valid, with its place in the file at `path`. */
+  parse(path: string, text: string): unknown;
+  /** An undefined value removes the key. */
+  set(text: string, keys: string[], value: Value | undefined, eol: string): string;
+}
+
+export function isTable(value: unknown): value is Table {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Date);
+}
+
+export function valueAt(data: unknown, keys: string[]): unknown {
+  return keys.reduce((table, key) => (isTable(table) ? table[key] : undefined), data);
+}
+
+/** A copy of `data` with one value set, or removed if it is undefined. */
+export function withValue(data: unknown, [key, ...rest]: string[], value: unknown): unknown {
+  if (key === undefined) return value;
+  const table = isTable(data) ? { ...data } : {};
+  table[key] = withValue(table[key], rest, value);
+  if (table[key] === undefined) delete table[key];
+  return table;
+}
+
+/** The text of a client's settings with FileJack's entry in it. Keys that the user added to that entry stay. */
+export async function withEntry(client: Client, entry: Entry, text: string, path: string): Promise<string> {
+  const { syntax } = await (client.format === 'toml' ? import('./toml.js') : import('./jsonc.js'));
+  const home = [client.key, 'filejack'];
+  let data = syntax.parse(path, text);
+  for (const keys of [[], [client.key], home])
+    if (!isTable(valueAt(data, keys) ?? {}))
+      throw badConfig(`${path}: ${keys.join('.') || 'the whole file'} must be an object.`, 'Correct it, or remove it.');
+  const eol = /\r\n|\n/.exec(text)?.[0] ?? '\n';
+  let result = text;
+  for (const [keys, value] of editsOf(valueAt(data, home), entry, home)) {
+    if (isDeepStrictEqual(valueAt(data, keys), value)) continue;
+    result = syntax.set(result, keys, value, eol);
+    data = withValue(data, keys, value);
+  }
+  // Cloning evens out the prototypes that the parsers give.
+  if (isDeepStrictEqual(structuredClone(syntax.parse(path, result)), structuredClone(data))) return result;
+  throw badConfig(
+    `${path}: its layout cannot be edited without changing other settings.`,
+    'Leave out --write, and paste what is printed.',
+  );
+}
+
+type Edit = [keys: string[], value: Value | undefined];
+
+function editsOf(old: unknown, entry: Entry, home: string[]): Edit[] {
+  const merged = (current: unknown, value: Value, keys: string[]): Edit[] =>
+    isTable(current) && isTable(value)
+      ? Object.entries(value).flatMap(([key, inner]) => merged(current[key], inner, [...keys, key]))
+      : [[keys, value]];
+  const [ours, other] = 'url' in entry ? (['http', 'stdio'] as const) : (['stdio', 'http'] as const);
+  const isSwitch = isTable(old) && TRANSPORT_KEYS[other].some((key) => key in old);
+  // Gemini's older "httpUrl" would win over "url".
+  const stale = [...TRANSPORT_KEYS[other], ...(isSwitch ? ['type'] : []), ...(ours === 'http' ? ['httpUrl'] : [])];
+  return [
+    ...merged(old, entry, home),
+    ...stale.filter((key) => !(key in entry)).map((key): Edit => [[...home, key], undefined]),
+  ];
+}
