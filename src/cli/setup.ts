@@ -4,7 +4,7 @@ import { CLIENT_NAMES, clientNamed } from './setup/clients.js';
 import { httpEntry, stdioEntry } from './setup/entry.js';
 import { SetupHistory } from './setup/history.js';
 import { withEntry } from './setup/settings-text.js';
-import { editSettings } from './setup/write.js';
+import { editSettings, MAKER } from './setup/write.js';
 import { paint, print, warn } from './terminal.js';
 
 export const setup: Command = {
@@ -28,7 +28,8 @@ export const setup: Command = {
       print(await edit(''));
       return 0;
     }
-    const { id, notes } = await editSettings(new SetupHistory(settings), file, edit);
+    const about = { tool: 'setup', caller: { client: MAKER + client.name } };
+    const { id, notes } = await editSettings(new SetupHistory(settings), file, edit, about);
     for (const note of notes) warn(oneLine(`Note: ${note}`));
     if (id === undefined) print(oneLine(`${file} has these settings already.`));
     else {

@@ -7,6 +7,7 @@ import { Job } from '../job.js';
 import type { Engine } from '../mcp/engine.js';
 import { count, oneLine } from '../text/format.js';
 import { type Command, misuse } from './command.js';
+import { takeBackEntry } from './setup/take-back.js';
 import { allChanges, openStore, type Scope, type Stores, scopeOf, stretchOf } from './store-access.js';
 import { confirm, harmless, isInteractive, paint, print, warn } from './terminal.js';
 
@@ -22,7 +23,15 @@ export const undoCommand: Command = {
     const engine = await openStore(flags);
     const undoOne = async (id: string): Promise<void> => {
       const [scope, request] = [scopeOf(engine, id), { ids: [id] }];
-      await ('dry-run' in flags.options ? preview(scope, request) : carryOut(engine, scope, request));
+      const dryRun = 'dry-run' in flags.options;
+      try {
+        await (dryRun ? preview(scope, request) : carryOut(engine, scope, request));
+      } catch (error) {
+        if (scope.store !== engine.setup.store || !hasCode(error, 'CONFLICT')) throw error;
+        const { id: undoId, steps } = await takeBackEntry(engine.setup, id, dryRun, error);
+        print(oneLine(`${dryRun ? 'Would undo' : 'Undid'} setup ${id}, in FileJack's entry of ${steps[0]?.path}.`));
+        printRedo(undoId);
+      }
     };
     await (operands[0] === undefined ? undoLatest(engine, undoOne) : undoOne(operands[0]));
     return 0;
@@ -94,6 +103,10 @@ async function carryOut(engine: Engine, { store, workspace }: Scope, request: Un
     for (const step of steps) process.stdout.write(harmless(summarise(workspace, step)));
     for (const note of notes) warn(oneLine(note));
   }
+  printRedo(id);
+}
+
+function printRedo(id: string | undefined): void {
   if (id) print(paint('dim', `To redo it: filejack undo ${id}`));
 }
 

@@ -77,6 +77,23 @@ test('the person sees a setup change among the others, and no tool does, whateve
   expect([read(CURSOR), read('.cursor/earlier')]).toEqual(['{}', '']);
 });
 
+test.each([
+  ['claude-code', '.claude.json', (text) => JSON.stringify({ ...JSON.parse(text), theirs: 1 })],
+  ['codex', '.codex/config.toml', (text) => `${text.replaceAll('"', "'")}[theirs]\n`],
+])('a setup of %s is undone after the client rewrote the file, unless the entry changed', (name, file, rewrite) => {
+  const { home, dir, cli, read } = user();
+  const change = (edit) => fs.writeFileSync(join(home, file), edit(read(file)));
+  cli('setup', name, dir, '--write');
+  cli('setup', name, '--http', '--write');
+  change((text) => rewrite(text).replace('8765', '9999'));
+  expect(cli('undo').stderr).toContain('has changed since');
+  change((text) => text.replace('9999', '8765'));
+  expect(cli('undo').stdout).toContain('Undid setup');
+  expect(read(file)).toMatch(/^(?![\s\S]*8765)[\s\S]*command/);
+  expect(cli('undo').stdout).toContain('Undid setup');
+  expect(read(file)).toMatch(/^(?![\s\S]*filejack)[\s\S]*theirs/);
+});
+
 describe('for HTTP', () => {
   test.each(['vscode', 'claude-code', 'cursor', 'codex', 'gemini', 'opencode'])('%s gets no token', (name) => {
     const { stdout, stderr } = user().cli('setup', name, '--http', '--port=9000', '--token=hush');

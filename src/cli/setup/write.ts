@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
-import { commit, type Outcome } from '../../changes/committer.js';
-import { fromBuffer, using } from '../../changes/content.js';
+import { type ChangeRequest, commit, type Outcome } from '../../changes/committer.js';
+import { type Content, fromBuffer, using } from '../../changes/content.js';
 import type { Plan } from '../../changes/plan.js';
 import { textOfFile } from '../../config/json-file.js';
 import { badConfig } from '../../config/values.js';
@@ -8,6 +8,9 @@ import { realPath, realSpelling } from '../../fence/operator-files.js';
 import { Job } from '../../job.js';
 import { formatSize } from '../../text/format.js';
 import type { SetupHistory } from './history.js';
+
+/** With the client's name after it, this is who made a setup change. */
+export const MAKER = 'filejack setup ';
 
 const MAX_BYTES = 64 << 20;
 const BOM = Buffer.from('\ufeff');
@@ -19,6 +22,7 @@ export function editSettings(
   history: SetupHistory,
   file: string,
   edit: (text: string) => Promise<string>,
+  about: Pick<ChangeRequest<void>, 'tool' | 'caller' | 'undoes' | 'dryRun'>,
 ): Promise<Outcome<void>> {
   const path = realSpelling(file);
   let folder = dirname(path);
@@ -31,7 +35,7 @@ export function editSettings(
         `${file} is larger than ${formatSize(MAX_BYTES)}.`,
         'Leave out --write, and paste what is printed.',
       );
-    const before = old ? await using(old.content, (bytes) => Buffer.from(bytes.read(0, bytes.size))) : Buffer.alloc(0);
+    const before = await bytesOf(old?.content);
     const mark = BOM.equals(before.subarray(0, BOM.length)) ? '\ufeff' : '';
     const after = Buffer.from(mark + (await edit(textOfFile(file, before))));
     if (after.equals(before)) return;
@@ -39,6 +43,10 @@ export function editSettings(
     plan.expectWritable(place);
     plan.rewrite(place, old, fromBuffer(after));
   };
-  const request = { tool: 'setup', targets: [path], caller: { client: 'filejack setup' }, build };
+  const request = { ...about, targets: [path], build };
   return commit(history.store, history.workspaceOver([folder]), request, new Job());
+}
+
+export async function bytesOf(content: Content | undefined): Promise<Buffer> {
+  return content ? using(content, (bytes) => Buffer.from(bytes.read(0, bytes.size))) : Buffer.alloc(0);
 }
