@@ -1,7 +1,7 @@
 import type { Disk } from '../fence/disk.js';
+import { isInGroup } from '../fence/groups.js';
 import type { OpenFile } from '../fence/open-file.js';
 import { succeeds, tolerating } from '../fence/os-error.js';
-import { isInGroup } from '../fence/processes.js';
 import type { Item } from './steps.js';
 
 /** How a system says that this user may not set something, or that the file system has no place for it. */

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { FileJackError, hasCode, messageOf } from '../errors.js';
+import { FileJackError, hasCode, messageOf, unlessRefused } from '../errors.js';
 import { locate } from '../fence/locate.js';
 import { isErrno } from '../fence/os-error.js';
 import type { Workspace } from '../fence/workspace.js';
@@ -84,6 +84,8 @@ async function commitRecorded<T>(
 ): Promise<Outcome<T>> {
   const fallbacks = noFallbacks();
   const seen = request.caller?.seen;
+  const { cloud, sharing } = workspace.disk.platform;
+  if (cloud ?? sharing) await untilReady(workspace, request.targets, job);
   const scope = request.dryRun ? [] : await scopeOf(workspace, request.targets, job);
   for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
     const claim = scope.length > 0 ? await store.locks.acquire(scope, job) : undefined;
@@ -140,7 +142,7 @@ async function carryOut(store: Store, claim: Claim, plan: Plan, request: ChangeR
   } catch (error) {
     log(`change ${heading.id} left a temporary file behind: ${messageOf(error)}`);
   }
-  store.keep(claim, heading.id, plan.steps);
+  await store.keep(claim, heading.id, plan.steps);
   return true;
 }
 
@@ -165,12 +167,21 @@ function replacesFile(step: Step | undefined): boolean {
   return step?.op === 'put' && step.before !== null && step.before.kind !== 'dir' && step.after !== null;
 }
 
+/** Planning reads files at once, so downloads and other programs are waited for first, and under no lock. */
+async function untilReady(workspace: Workspace, targets: readonly string[], job: Job): Promise<void> {
+  for (const target of targets) {
+    const place = unlessRefused(() => locate(workspace, target, { keepCase: true }));
+    if (place?.entry?.kind === 'file') await place.ready(job);
+    if (targets.length > 16 && job.due) await job.pause();
+  }
+}
+
 /** What to lock: each target, what it links to, and the highest folder that would have to be made for it. */
 async function scopeOf(workspace: Workspace, targets: readonly string[], job: Job): Promise<string[]> {
   const scope: string[] = [];
   for (const target of targets) {
     try {
-      const own = locate(workspace, target, { follow: false, forDirectory: true });
+      const own = locate(workspace, target, { follow: false, forDirectory: true, keepCase: true });
       if (own.entry?.kind === 'link') scope.push(own.path);
       let { path, entry } = own.entry?.kind === 'link' ? locate(workspace, target, { forDirectory: true }) : own;
       while (!entry && !workspace.disk.stat(dirname(path))) path = dirname(path);

@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Disk } from '../fence/disk.js';
 import { type Entry, isUnmodified } from '../fence/entry.js';
+import { IN_USE_PATIENCE_MS, patiently } from '../fence/in-use.js';
 import { closing, type OpenFile } from '../fence/open-file.js';
-import { pathsOpenForWriting } from '../fence/processes.js';
 import type { Job } from '../job.js';
 import { type Content, changedMeanwhile, Interference, toBuffer } from './content.js';
 
@@ -30,17 +30,20 @@ interface Displaced {
  */
 export class OtherWriters {
   private readonly displaced: Displaced[] = [];
-  private openPaths: Set<string> | undefined;
+  private readonly isOpenForWriting: (path: string) => boolean;
 
-  constructor(private readonly disk: Disk) {}
+  constructor(private readonly disk: Disk) {
+    this.isOpenForWriting = disk.platform.writerFinder();
+  }
 
   /** Runs `action` once no other program has the file open for writing, provided that it is still as `seen`. */
   async whileAbsent(path: string, seen: Entry | undefined, action: (file: OpenFile) => void): Promise<void> {
-    for (const giveUpAt = performance.now() + PATIENCE_MS; ; await setTimeout(RETRY_MS)) {
+    const patienceMs = this.disk.platform.sharing ? IN_USE_PATIENCE_MS : PATIENCE_MS;
+    for (const giveUpAt = performance.now() + patienceMs; ; await setTimeout(RETRY_MS)) {
       const isDone = await closing(this.disk.open(path), async (file) => {
         const lease = file.takeLease('read');
         if (lease === 'unavailable') await untilQuiet(file);
-        if (lease === 'in use' || (lease === 'unavailable' && this.isListedAsOpen(path))) return false;
+        if (lease === 'in use' || (lease === 'unavailable' && this.isOpenForWriting(path))) return false;
         expectAsSeen(file, seen);
         action(file);
         file.endLease();
@@ -54,8 +57,12 @@ export class OtherWriters {
   /** Sets a file's length just when nobody is adding to it. Whatever is appended from then on lies past our bytes. */
   async resize(file: OpenFile, seen: Entry | undefined, size: number): Promise<void> {
     if (file.takeLease('write') !== 'held') await untilQuiet(file);
-    expectAsSeen(file, seen);
-    file.truncate(size);
+    const resize = (): void => {
+      expectAsSeen(file, seen);
+      file.truncate(size);
+    };
+    // Node has no name for the error of Windows that says another program has the file mapped.
+    await patiently(this.disk.platform, file.path, resize, ['EBUSY', 'EPERM', 'UNKNOWN']);
     file.endLease();
   }
 
@@ -113,13 +120,6 @@ export class OtherWriters {
     next.write(bytes.subarray(settled.size));
     displaced.settled = now;
     return true;
-  }
-
-  private isListedAsOpen(path: string): boolean {
-    this.openPaths ??= pathsOpenForWriting();
-    const isOpen = this.openPaths.has(path);
-    if (isOpen) this.openPaths = undefined;
-    return isOpen;
   }
 }
 

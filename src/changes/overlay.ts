@@ -28,6 +28,9 @@ export class Overlay implements View {
   /** For each folder, the names that steps have set or, with null, removed. */
   private readonly changed = new Map<string, Map<string, Node | null>>();
 
+  /** For each folder, the last spelling in which each of those names was set, by its lower case. */
+  private readonly lastSpellings = new Map<string, Map<string, string>>();
+
   /** Planning asks about one path several times in a row. */
   private lastSeen: Node | undefined;
 
@@ -35,6 +38,15 @@ export class Overlay implements View {
 
   stat(path: string): Entry | undefined {
     return this.node(path)?.entry;
+  }
+
+  spelling(base: string, path: string, entry: Entry): string {
+    const [top, node] = this.changedAbove(path) ?? [];
+    if (top === undefined) return this.disk.spelling(base, path, entry);
+    const rest = path.slice(top.length);
+    const own = join(dirname(top), this.nameOf(top));
+    if (node?.origin === undefined || rest === '') return own + rest;
+    return own + this.disk.spelling(node.origin, node.origin + rest, entry).slice(node.origin.length);
   }
 
   /** Where the entry now at `path` still lies on disk, if it does. */
@@ -80,6 +92,7 @@ export class Overlay implements View {
     const node = this.existing(from);
     for (const folder of node.entry.kind === 'dir' ? this.changedWithin(from) : []) {
       this.changed.set(to + folder.slice(from.length), this.changed.get(folder) ?? new Map());
+      this.lastSpellings.set(to + folder.slice(from.length), this.lastSpellings.get(folder) ?? new Map());
       this.changed.delete(folder);
     }
     this.set(from, null);
@@ -162,7 +175,10 @@ export class Overlay implements View {
       seen: entry,
     };
     if (entry.kind === 'file') return { kind: 'file', ...attributes, content: fromDisk(this.disk, origin, entry) };
-    if (entry.kind === 'link') return { kind: 'link', ...attributes, target: this.disk.readLink(origin) };
+    if (entry.kind === 'link') {
+      const target = this.disk.readLink(origin);
+      return { kind: 'link', ...attributes, target, linkType: this.disk.platform.linkType(origin, target) };
+    }
     return entry.kind === 'dir' ? { kind: 'dir', ...attributes, children: [] } : { kind: 'special', ...attributes };
   }
 
@@ -174,19 +190,32 @@ export class Overlay implements View {
 
   /** The deepest changed ancestor says where on disk, if anywhere, the rest of the path lies. */
   private node(path: string): Node | undefined {
-    let origin = path;
-    for (let top = path; this.changed.size > 0 && dirname(top) !== top; top = dirname(top)) {
-      const node = this.changed.get(dirname(top))?.get(basename(top));
-      if (node === undefined) continue;
-      if (top === path) return node ?? undefined;
-      if (node?.origin === undefined) return undefined;
-      origin = node.origin + path.slice(top.length);
-      break;
-    }
+    const [top, node] = this.changedAbove(path) ?? [];
+    if (top === path) return node ?? undefined;
+    if (top !== undefined && node?.origin === undefined) return undefined;
+    const origin = top === undefined ? path : node?.origin + path.slice(top.length);
     if (this.lastSeen?.origin === origin) return this.lastSeen;
     const entry = this.disk.stat(origin);
     this.lastSeen = entry && { entry, origin };
     return this.lastSeen;
+  }
+
+  private changedAbove(path: string): [top: string, node: Node | null] | undefined {
+    for (let top = path; this.changed.size > 0 && dirname(top) !== top; top = dirname(top)) {
+      const node = this.changed.get(dirname(top))?.get(this.nameOf(top));
+      if (node !== undefined) return [top, node];
+    }
+    return undefined;
+  }
+
+  /** The name under which steps know `path`. On a disk that ignores case, that may be another than its own. */
+  private nameOf(path: string): string {
+    const name = basename(path);
+    const other = this.lastSpellings.get(dirname(path))?.get(name.toLowerCase()) ?? name;
+    if (other === name) return name;
+    let folder = dirname(path);
+    while (this.disk.stat(folder)?.kind !== 'dir') folder = dirname(folder);
+    return this.disk.spellings.ignoresCase(folder) ? other : name;
   }
 
   private attach(path: string, item: Item | null, source?: string): void {
@@ -195,8 +224,9 @@ export class Overlay implements View {
   }
 
   private set(path: string, node: Node | null): void {
-    const folder = dirname(path);
-    this.changed.set(folder, (this.changed.get(folder) ?? new Map()).set(basename(path), node));
+    const [folder, name] = [dirname(path), basename(path)];
+    this.changed.set(folder, (this.changed.get(folder) ?? new Map()).set(name, node));
+    this.lastSpellings.set(folder, (this.lastSpellings.get(folder) ?? new Map()).set(name.toLowerCase(), name));
   }
 
   private changedWithin(path: string): string[] {

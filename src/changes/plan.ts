@@ -1,11 +1,11 @@
 import { dirname, join } from 'node:path';
 import { FileJackError, invalid } from '../errors.js';
+import { downloadAll } from '../fence/downloads.js';
 import type { Entry } from '../fence/entry.js';
-import { linuxCalls } from '../fence/linux-calls.js';
+import { isInGroup } from '../fence/groups.js';
 import { type LocateOptions, locate } from '../fence/locate.js';
 import { tolerating } from '../fence/os-error.js';
 import type { Place } from '../fence/place.js';
-import { isInGroup } from '../fence/processes.js';
 import type { Workspace } from '../fence/workspace.js';
 import type { Job } from '../job.js';
 import { denied } from '../policy/denial.js';
@@ -85,8 +85,9 @@ export class Plan {
     return this.locate(path, { known: true, follow: false, forDirectory });
   }
 
-  snapshot(place: Place, takes?: Filter): Promise<Item> {
-    place.existing();
+  async snapshot(place: Place, takes?: Filter): Promise<Item> {
+    const origin = place.existing().kind === 'dir' ? this.view.originOf(place.path) : undefined;
+    if (origin !== undefined) await downloadAll(this.workspace.disk, origin, place.shown, this.job);
     return this.view.snapshot(place.path, this.job, { takes, withXattrs: true });
   }
 
@@ -174,7 +175,13 @@ export class Plan {
   }
 
   /** Replaces a file's bytes, keeping its owner and attributes. Given `at`, only from there on, and in place. */
-  rewrite(place: Place, file: FileItem, added: Content, { at, mode = file.mode, ...details }: Rewrite = {}): void {
+  rewrite(
+    place: Place,
+    file: FileItem,
+    added: Content,
+    { at, mode: asked = file.mode, ...details }: Rewrite = {},
+  ): void {
+    const mode = this.workspace.disk.platform.hasExecuteBits ? asked : file.mode;
     const entry = place.existing();
     const { uid, gid, xattrs, executable } = file;
     const content = concat(slice(file.content, 0, at ?? 0), added);
@@ -205,7 +212,7 @@ export class Plan {
    */
   private needsInPlace({ path }: Place, entry: Entry): boolean {
     const { inPlace } = this.fallbacks;
-    if (!linuxCalls()) return true;
+    if (!this.workspace.disk.platform.fileCalls()) return true;
     if (inPlace.size === 0 || this.view.originOf(path) === undefined) return inPlace.has(path);
     const isForeign = entry.uid !== process.geteuid?.() || !isInGroup(entry.gid);
     return (

@@ -3,7 +3,6 @@ import { type Entry, isSameInode, isUnmodified } from '../fence/entry.js';
 import { closing, type OpenFile } from '../fence/open-file.js';
 import { OsError, succeeds } from '../fence/os-error.js';
 import type { Job } from '../job.js';
-import { fold } from '../text/names.js';
 import { firstModified } from './compare.js';
 import { type Content, changedMeanwhile, pump } from './content.js';
 import type { OtherWriters } from './other-writers.js';
@@ -13,20 +12,27 @@ import { flatten, type Patch, type Put } from './steps.js';
 /** How a file system says that it has no hard links, or will not make this one. */
 const NO_LINK = ['EPERM', 'EACCES', 'ENOTSUP', 'ENOSYS', 'EMLINK', 'EINVAL', 'EISDIR'];
 
-/** False if no link was made. Another user's file gets none: in a sticky folder it could not be removed again. */
+/**
+ * False if no link was made. None is made that might not be removed again: for another user's file, which may be in a
+ * sticky folder, or where a program that has the file open holds on to all of its names.
+ */
 function tryLink(disk: Disk, entry: Entry | undefined, from: string, to: string): boolean {
   const user = process.geteuid?.();
-  if (entry?.kind !== 'file' || (user && entry.uid !== user)) return false;
+  if (disk.platform.sharing || entry?.kind !== 'file' || (user && entry.uid !== user)) return false;
   return succeeds(NO_LINK, () => disk.hardLink(from, to));
 }
 
 /** Renames without ever replacing: a hard link fails if the name is taken, where a rename would not. */
-export function renameToFreeName(disk: Disk, from: string, to: string): void {
-  const [source, target] = [disk.stat(from), disk.stat(to)];
-  const changesOnlyCase = isSameInode(source, target) && fold(from) === fold(to);
-  if (target && !changesOnlyCase) throw new OsError('EEXIST', to);
-  if (!target && tryLink(disk, source, from, to)) disk.unlink(from);
-  else disk.rename(from, to);
+export function renameToFreeName(disk: Disk, from: string, to: string): Promise<void> {
+  return disk.patiently(from, () => {
+    const [source, target] = [disk.stat(from), disk.stat(to)];
+    if (target && !disk.spellings.areOneEntry(from, to)) throw new OsError('EEXIST', to);
+    if (target) return disk.rename(from, to);
+    if (tryLink(disk, source, from, to)) return disk.unlink(from);
+    if (source && disk.platform.sharing?.renameIfFree(from, to)) return;
+    if (disk.platform.sharing && disk.stat(to)) throw new OsError('EEXIST', to);
+    disk.rename(from, to);
+  });
 }
 
 /** Where a step's new item waits, and where its old one goes. */
@@ -51,19 +57,27 @@ export async function publishPut(
   if (before && after && before.kind !== 'dir' && after.kind !== 'dir') {
     const rename = (): void => {
       // A hard link keeps the old file without the name ever being empty.
-      if (!tryLink(disk, current, path, aside)) disk.rename(path, aside);
-      disk.rename(staged, path);
+      const isLinked = tryLink(disk, current, path, aside);
+      if (!isLinked) disk.rename(path, aside);
+      try {
+        disk.rename(staged, path);
+      } catch (error) {
+        if (!isLinked) disk.rename(aside, path);
+        throw error;
+      }
     };
     // A file with other names keeps whatever is written to it.
     const couldLoseWrites = current?.kind === 'file' && current.nlink === 1 && after.kind === 'file';
-    return couldLoseWrites ? writers.replace({ path, aside, content: kept }, before.seen, staged, rename) : rename();
+    return disk.patiently(path, () =>
+      couldLoseWrites ? writers.replace({ path, aside, content: kept }, before.seen, staged, rename) : rename(),
+    );
   }
   // A move across file systems leaves its writers behind.
   for (const [inner, item] of flatten(path, role === 'leave' ? before : null))
     if (item.kind === 'file') await writers.whileAbsent(inner, item.seen, () => {});
-  if (before && !isRevertible) disk.freeingLater(path, () => disk.unlink(path));
+  if (before && !isRevertible) await disk.patiently(path, () => disk.freeingLater(path, () => disk.unlink(path)));
   else if (before) {
-    disk.rename(path, aside);
+    await disk.patiently(path, () => disk.rename(path, aside));
     // Once aside it is out of other programs' way, so this check is final.
     const modified =
       role === 'permanent'
@@ -71,7 +85,7 @@ export async function publishPut(
         : await firstModified(path, await new Overlay(disk).snapshot(aside, job), before);
     if (modified !== undefined) throw changedMeanwhile(path);
   }
-  if (after) renameToFreeName(disk, staged, path);
+  if (after) await renameToFreeName(disk, staged, path);
 }
 
 /**
@@ -85,6 +99,7 @@ export async function publishPatch(
   job: Job,
 ): Promise<void> {
   const isAppend = removed.size === 0;
+  await disk.untilOpenable(path, 'update');
   if (!isAppend) await writers.whileAbsent(path, seen, () => {});
   await closing(disk.open(path, isAppend ? 'append' : 'update'), async (file) => {
     if (file.entry.nlink > 1 || (seen && !(isSameInode(seen, file.entry) && file.size >= at)))

@@ -5,15 +5,26 @@ import { closing } from '../fence/open-file.js';
 import { ABSENT, tolerating } from '../fence/os-error.js';
 import { Job } from '../job.js';
 import { log } from '../log.js';
-import { fold } from '../text/names.js';
 import { firstDifference } from './compare.js';
 import { fromDisk, pump, slice, toBuffer } from './content.js';
 import { Overlay } from './overlay.js';
 import { overwrite, renameToFreeName } from './publish.js';
 import { discard, sideNames } from './staging.js';
-import { asMove, foldersOf, isHold, isIndivisible, type Move, type Patch, type Put, showsOnDisk } from './steps.js';
+import {
+  asMove,
+  foldersOf,
+  isHold,
+  isIndivisible,
+  type Move,
+  type Patch,
+  type Put,
+  pathsOf,
+  type Step,
+  showsOnDisk,
+} from './steps.js';
 import type { Heading } from './store/format.js';
-import type { ChangeRecord } from './store/record.js';
+import { LockScope } from './store/lock-scope.js';
+import type { ChangeRecord, RecordContents } from './store/record.js';
 
 /** A change may have failed on a name that the file system cannot hold. Nothing has such a name. */
 const BAD_NAME = ['ENAMETOOLONG', 'EILSEQ', 'EINVAL'];
@@ -23,7 +34,8 @@ const BAD_NAME = ['ENAMETOOLONG', 'EILSEQ', 'EINVAL'];
  * free space, and can itself be cut short and run again. True if the change stands.
  */
 export async function settle(disk: Disk, record: ChangeRecord, held: string, mustRevert: boolean): Promise<boolean> {
-  const { heading, steps = [], committed, marks, stepsOffset } = record.read();
+  const contents = record.read();
+  const { heading, steps = [], committed, stepsOffset } = contents;
   if (!heading) return false;
   const job = new Job();
   const [only] = steps;
@@ -34,16 +46,7 @@ export async function settle(disk: Disk, record: ChangeRecord, held: string, mus
       isIndivisible(steps) &&
       (await isPublished(disk, isHold(only) ? asMove(only, held) : only, heading, job)));
   if (!stands && only) {
-    for (const [index, step] of [...steps.entries()].reverse()) {
-      const mark = marks.get(index);
-      if (showsOnDisk(step) || index === 0 || mark !== undefined) {
-        if (step.op === 'put') await revertPut(disk, step, heading, index, job);
-        else if (step.op === 'patch') await revertPatch(disk, step, job);
-        else revertMove(disk, asMove(step, held), isHold(step) ? step.ino : undefined);
-      }
-      if (mark !== undefined) record.truncate(mark);
-      if (job.due) await job.pause();
-    }
+    await revertSteps(disk, record, { ...contents, heading, steps }, held, job);
     for (const folder of new Set(steps.flatMap((step) => foldersOf(step, held))))
       if (look(disk, folder)) await disk.syncDirectory(folder);
     // A missing temporary file is the sign of a step that was made. So the steps go before those files do, or another
@@ -53,6 +56,42 @@ export async function settle(disk: Disk, record: ChangeRecord, held: string, mus
   }
   await sweep(disk, heading, job);
   return stands;
+}
+
+/** A step that is stuck holds up only the earlier ones on its own paths. The first failure is thrown at the end. */
+async function revertSteps(
+  disk: Disk,
+  record: ChangeRecord,
+  { heading, steps, marks, reverted, end }: RecordContents & { heading: Heading; steps: Step[] },
+  held: string,
+  job: Job,
+): Promise<void> {
+  const failures: unknown[] = [];
+  const stuck = new LockScope([]);
+  if (record.size > end) record.truncate(end);
+  for (const [index, step] of [...steps.entries()].reverse()) {
+    const mark = marks.get(index);
+    if (reverted.has(index) || !(showsOnDisk(step) || index === 0 || mark !== undefined)) continue;
+    const scope = new LockScope(pathsOf(isHold(step) ? asMove(step, held) : step));
+    try {
+      if (stuck.overlaps(scope)) throw failures[0];
+      await disk.patiently(step.path, () => {
+        if (step.op === 'put') return revertPut(disk, step, heading, index, job);
+        if (step.op === 'patch') return revertPatch(disk, step, job);
+        return revertMove(disk, asMove(step, held), isHold(step) ? step.ino : undefined);
+      });
+      // Some steps must not be taken back twice. Cutting off a mark says so too, but only while they go in turn.
+      if (failures.length + reverted.size > 0) record.append('reverted', index);
+      else if (mark !== undefined) record.truncate(mark);
+    } catch (error) {
+      failures.push(error);
+      for (const key of scope.keys) stuck.keys.add(key);
+    }
+    if (job.due) await job.pause();
+  }
+  if (failures.length === 0) return;
+  await record.sync();
+  throw failures[0];
 }
 
 /** Removes every side name of a change. */
@@ -69,7 +108,11 @@ function look(disk: Disk, path: string): Entry | undefined {
 
 async function isPublished(disk: Disk, step: Put | Move | Patch, { id, homes }: Heading, job: Job): Promise<boolean> {
   const entry = look(disk, step.path);
-  if (step.op === 'move') return entry !== undefined && !look(disk, step.from);
+  if (step.op === 'move')
+    return (
+      entry !== undefined &&
+      (!look(disk, step.from) || (disk.spellings.areOneEntry(step.from, step.path) && isListed(disk, step.path)))
+    );
   if (step.op === 'put') return step.after ? hasLeft(disk, sideNames(id, homes[0] ?? '', 0).staged, step.path) : !entry;
   const end = step.at + step.added.size;
   if (entry?.kind !== 'file' || entry.size < end || (step.removed.size > 0 && entry.size !== end)) return false;
@@ -111,15 +154,18 @@ async function revertPut(
   log(`"${path}" changed while change ${id} was unfinished. What it held before is in "${rescue}".`);
 }
 
-function revertMove(disk: Disk, { from, path }: Move, ino: string | undefined): void {
+async function revertMove(disk: Disk, { from, path }: Move, ino: string | undefined): Promise<void> {
   const [source, target] = [look(disk, from), look(disk, path)];
   if (!target || (ino !== undefined && String(target.ino) !== ino)) return;
-  if (source && !isSameInode(source, target)) return;
-  // Both names lead to the file between the link and the unlink, and also where case is ignored.
-  const isListed = (name: string): boolean => disk.list(dirname(name)).names.includes(basename(name));
-  const isLinkedTwice = source && target.nlink > 1 && (fold(from) !== fold(path) || (isListed(from) && isListed(path)));
-  if (isLinkedTwice) disk.unlink(path);
-  else if (source || look(disk, dirname(from))) renameToFreeName(disk, path, from);
+  if (disk.spellings.areOneEntry(from, path))
+    return isListed(disk, path) ? renameToFreeName(disk, path, from) : undefined;
+  // Both names lead to the file between the link and the unlink.
+  if (isSameInode(source, target)) disk.unlink(path);
+  else if (!source && look(disk, dirname(from))) await renameToFreeName(disk, path, from);
+}
+
+function isListed(disk: Disk, path: string): boolean {
+  return disk.list(dirname(path)).names.includes(basename(path));
 }
 
 /**
@@ -139,7 +185,7 @@ async function revertPatch(disk: Disk, { path, at, removed, added, modes }: Patc
   const [ours, appended] = [current.subarray(0, length), current.subarray(length)];
   const isOldOrNew = (byte: number, index: number): boolean => byte === (old[index] ?? 0) || byte === next[index];
   const isUntouched =
-    old.length > 0 &&
+    (old.length > 0 || current.length === 0) &&
     current.subarray(0, old.length).equals(old) &&
     (next.length <= old.length || current.length < next.length);
   const hasMode = !modes || entry.mode !== modes[1];

@@ -1,7 +1,8 @@
 import { dirname, join } from 'node:path';
 import type { Disk } from '../fence/disk.js';
+import { patiently } from '../fence/in-use.js';
 import { closing, type OpenFile } from '../fence/open-file.js';
-import { ABSENT, isErrno, tolerating } from '../fence/os-error.js';
+import { ABSENT, tolerating } from '../fence/os-error.js';
 import type { Job } from '../job.js';
 import { STAGING_PREFIX } from '../policy/protected.js';
 import { applyAttributes, makeFolder, NOT_ALLOWED } from './attributes.js';
@@ -60,7 +61,7 @@ export class Stager {
     const { uid, gid } = item;
     if (this.job.due) await this.job.pause();
     if (item.kind === 'link') {
-      disk.symlink(item.target, path);
+      disk.symlink(item.target, path, item.linkType);
       if (uid !== undefined && gid !== undefined) tolerating(NOT_ALLOWED, () => disk.setLinkOwner(path, uid, gid));
     } else if (item.kind === 'file') {
       const usual = item.executable ? 0o777 : 0o666;
@@ -68,7 +69,7 @@ export class Stager {
     } else if (item.kind === 'dir') {
       makeFolder(disk, path, item);
       for (const [name, child] of item.children) await this.stage(join(path, name), child);
-      if (process.platform !== 'win32') await this.complete(disk.openDirectory(path), item, false);
+      if (disk.platform.opensFolders) await this.complete(disk.openDirectory(path), item, false);
     }
   }
 
@@ -87,24 +88,26 @@ export class Stager {
 
 /** Removes a side name and all below it. Each call pins its folder, so a link swapped in is never followed. */
 export async function discard(disk: Disk, path: string, job: Job): Promise<void> {
-  const entry = disk.stat(path);
+  const entry = await disk.patiently(path, () => disk.stat(path));
   if (!entry) return;
   if (entry.kind !== 'dir') {
-    tolerating(ABSENT, () => disk.freeingLater(path, () => disk.unlink(path)));
+    await remove(disk, path, () => disk.freeingLater(path, () => disk.unlink(path)));
     return;
   }
-  if ((entry.mode & 0o700) !== 0o700 && process.platform !== 'win32')
+  if ((entry.mode & 0o700) !== 0o700 && disk.platform.opensFolders)
     await closing(disk.openDirectory(path), (folder) => folder.setMode(0o700));
   // Another process may be freeing the same entry.
   const { names = [], kinds = [] } = tolerating(ABSENT, () => disk.list(path)) ?? {};
   for (const [index, name] of names.entries()) {
     if (kinds[index] === 'dir') await discard(disk, join(path, name), job);
-    else tolerating(ABSENT, () => disk.unlink(join(path, name)));
+    else await remove(disk, path, () => disk.unlink(join(path, name)));
     if (job.due) await job.pause();
   }
-  try {
-    disk.rmdir(path);
-  } catch (error) {
-    if (!isErrno(error, 'ENOENT')) throw error;
-  }
+  // On Windows a removed file keeps its folder from being empty until its last reader has closed it.
+  const errnos = [...(disk.platform.sharing?.errnos ?? []), 'ENOTEMPTY'];
+  await patiently(disk.platform, path, () => tolerating(['ENOENT'], () => disk.rmdir(path)), errnos);
+}
+
+function remove(disk: Disk, path: string, action: () => void): Promise<void> {
+  return disk.patiently(path, () => tolerating(ABSENT, action));
 }

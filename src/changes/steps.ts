@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import type { Entry, Kind, Xattrs } from '../fence/entry.js';
+import type { Entry, Kind, LinkType, Xattrs } from '../fence/entry.js';
 import type { Content } from './content.js';
 
 interface Attributes {
@@ -20,7 +20,7 @@ export type FileItem<C = Content> = Attributes & { kind: 'file'; content: C };
 /** All that a path holds. `C` is a file's content: live while planning, a reference into the record once stored. */
 export type Item<C = Content> =
   | FileItem<C>
-  | (Attributes & { kind: 'link'; target: string })
+  | (Attributes & { kind: 'link'; target: string; linkType?: LinkType | undefined })
   | (Attributes & { kind: 'dir'; children: [string, Item<C>][] })
   | (Attributes & { kind: 'special' });
 
@@ -141,7 +141,7 @@ export function mapItem<A, B>(item: Item<A>, convert: (content: A) => B): Item<B
       children: item.children.map(([name, child]) => [name, mapItem(child, convert)]),
     };
   return item.kind === 'link'
-    ? { kind: 'link', ...attributes, target: item.target }
+    ? { kind: 'link', ...attributes, target: item.target, linkType: item.linkType }
     : { kind: 'special', ...attributes };
 }
 

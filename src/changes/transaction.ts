@@ -1,4 +1,5 @@
 import type { Disk } from '../fence/disk.js';
+import { downloadAll } from '../fence/downloads.js';
 import { isUnmodified } from '../fence/entry.js';
 import { about, OsError } from '../fence/os-error.js';
 import { Job } from '../job.js';
@@ -81,6 +82,7 @@ export class Transaction {
   private async prepare(): Promise<void> {
     const { record } = this.claim;
     const { job } = this.plan;
+    await this.awaitOtherPrograms();
     const kept = await contentsToKeep(this.steps, this.store, job);
     // The heading names every folder that may get a side name, so it comes first.
     record.append('heading', this.heading);
@@ -111,6 +113,20 @@ export class Transaction {
     await this.flushes.finish();
   }
 
+  /** A file that another program has locked stops the change before any of it is made. */
+  private async awaitOtherPrograms(): Promise<void> {
+    const { disk, plan } = this;
+    for (const step of (disk.platform.sharing ?? disk.platform.cloud) ? this.steps : []) {
+      this.current = step;
+      if (step.op === 'patch') await disk.untilOpenable(step.path, 'update');
+      // Out of its synced folder, a file could no longer be fetched.
+      if (step.op === 'hold' && step.origin)
+        await downloadAll(disk, step.origin, plan.workspace.display(step.path), plan.job);
+      if (plan.job.due) await plan.job.pause();
+    }
+    this.current = undefined;
+  }
+
   /** From here on the change is not cancelled: finishing is quicker than going back. */
   private async publish(): Promise<void> {
     const { disk, steps, claim } = this;
@@ -129,7 +145,7 @@ export class Transaction {
       } else {
         const { from, path } = asMove(step, claim.folders.held);
         if (step.op === 'hold' && step.seen && !isUnmodified(step.seen, disk.stat(from))) throw changedMeanwhile(from);
-        renameToFreeName(disk, from, path);
+        await renameToFreeName(disk, from, path);
       }
       for (const folder of foldersOf(step, claim.folders.held)) dirty.add(folder);
       if (job.due) await job.pause();

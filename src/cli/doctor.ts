@@ -4,30 +4,24 @@ import { httpOptions } from '../config/http.js';
 import type { Config } from '../config/load.js';
 import { SETTING_NAMES } from '../config/settings.js';
 import { FileJackError, messageOf } from '../errors.js';
-import { realSpelling } from '../fence/operator-files.js';
+import { inScratchFolder, realSpelling } from '../fence/operator-files.js';
 import type { Workspace } from '../fence/workspace.js';
-import { Job } from '../job.js';
 import type { Engine } from '../mcp/engine.js';
-import { checkQuery } from '../search/matches.js';
-import { Query } from '../search/query.js';
 import { count } from '../text/format.js';
 import { VERSION } from '../version.js';
 import { type Command, startFrom } from './command.js';
 import { harmless, paint, print, table } from './terminal.js';
+import { Trial } from './trial.js';
 
 export const doctor: Command = {
   name: 'doctor',
   operands: '[DIR...]',
-  summary: "Show the settings in force, the roots and the fence's strength",
+  summary: 'Try reading, writing, undo and search, and show the roots and settings in force',
   async run(directories, flags) {
     const { config, engine, workspace } = startFrom(flags, directories);
-    const { pinning } = workspace.disk;
     const checks = [
-      [
-        'fence',
-        `${pinning.raceFree ? 'race-free' : 'not race-free: another program that swaps a folder for a link can get past it'}; ${pinning.description}`,
-      ],
-      ['search', await outcome(() => checkQuery(new Query('a', {}), new Job()).then(() => 'ripgrep runs'))],
+      ['fence', workspace.disk.pinning.description],
+      ...(await tryOut(config)),
       ['undo store', await outcome(() => describeStore(engine, config, workspace))],
       ...(config.settings.transport === 'http' ? [['listener', await outcome(() => describeListener(config))]] : []),
       ['config file', config.file ?? 'none'],
@@ -38,6 +32,19 @@ export const doctor: Command = {
     return checks.some(([, text]) => text?.startsWith('FAILED')) ? 1 : 0;
   },
 };
+
+async function tryOut(config: Config): Promise<string[][]> {
+  const rows: string[][] = [];
+  const failure = await outcome(() =>
+    inScratchFolder(async (scratch) => {
+      const trial = new Trial(scratch, config);
+      for (const check of ['read', 'write', 'undo', 'search'] as const)
+        rows.push([check, await outcome(() => trial[check]())]);
+      return '';
+    }),
+  );
+  return failure ? [...rows, ['scratch folder', failure]] : rows;
+}
 
 async function outcome(probe: () => string | Promise<string>): Promise<string> {
   try {

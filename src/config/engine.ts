@@ -2,6 +2,7 @@ import envPaths from 'env-paths';
 import { Store } from '../changes/store/store.js';
 import { messageOf } from '../errors.js';
 import { Disk } from '../fence/disk.js';
+import { platform as thisPlatform } from '../fence/platform/current.js';
 import { type RootSpec, Workspace } from '../fence/workspace.js';
 import { log } from '../log.js';
 import type { Engine } from '../mcp/engine.js';
@@ -13,15 +14,14 @@ import type { Config } from './load.js';
 import { badConfig } from './values.js';
 
 export function defaultStateDir(): string {
-  const folders = envPaths('filejack', { suffix: '' });
-  // On Linux, `log` is XDG_STATE_HOME; elsewhere it is a folder that clean-up tools empty.
-  return process.platform === 'darwin' || process.platform === 'win32' ? folders.data : folders.log;
+  // On Linux, `log` is XDG_STATE_HOME.
+  return envPaths('filejack', { suffix: '' })[thisPlatform.stateFolder];
 }
 
 /** Builds the parts that a process's calls share. Nothing is written, but for the audit log. */
-export function createEngine({ settings, sources, file, rootsWereFound }: Config): Engine {
+export function createEngine({ settings, sources, file, rootsWereFound }: Config, platform = thisPlatform): Engine {
   const stateDir = settings.state_dir ?? defaultStateDir();
-  const disk = new Disk({ portable: settings.portable_fence });
+  const disk = new Disk({ portable: settings.portable_fence, platform });
   const policy = new AccessPolicy(
     { ...settings, read_only_paths: [...settings.read_only_paths, ...settings.read_only_roots] },
     {

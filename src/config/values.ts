@@ -1,8 +1,7 @@
-import { homedir } from 'node:os';
 import { FileJackError, messageOf } from '../errors.js';
 import { extensionEnding } from '../policy/access-policy.js';
 import { appliesAnywhere, PathSet } from '../policy/path-set.js';
-import { PathRules } from '../policy/paths.js';
+import { localPaths } from '../policy/paths.js';
 import { isList, SETTINGS, type Setting, type SettingName } from './settings.js';
 
 /** One value from one place, checked and with its paths made absolute. */
@@ -22,9 +21,7 @@ export function badConfig(
   return new FileJackError('INVALID_CONFIG', message, resolution);
 }
 
-export function localPaths(): PathRules {
-  return new PathRules(process.platform, homedir());
-}
+export { localPaths };
 
 /** Reads the text of a flag or variable. A comma inside a glob's braces does not split a list. */
 export function fromText(name: SettingName, text: string, { splitPaths = true } = {}): unknown {
@@ -33,9 +30,11 @@ export function fromText(name: SettingName, text: string, { splitPaths = true } 
   if (setting.kind === 'boolean') return Object.hasOwn(TRUTH, word) ? TRUTH[word] : text;
   if (setting.kind === 'integer') return /^\d+$/.test(word) ? Number(word) : text;
   if (!isList(setting)) return setting.choices ? word : text;
-  if (!splitPaths && (setting.kind === 'roots' || setting.kind === 'rules')) return [text];
-  return text
-    .split(/,(?![^{]*\})/)
+  const isOfPaths = setting.kind === 'roots' || setting.kind === 'rules';
+  const parts = isOfPaths ? localPaths().splitList(text) : [text];
+  if (!splitPaths && isOfPaths) return parts.length > 1 ? parts.map((part) => part.trim()).filter(Boolean) : parts;
+  return parts
+    .flatMap((part) => part.split(/,(?![^{]*\})/))
     .map((item) => item.trim())
     .filter(Boolean);
 }
@@ -50,7 +49,7 @@ export function assign(name: SettingName, value: unknown, source: string, base: 
     const normal = (item: unknown): unknown => (typeof item === 'string' ? normalise(setting, item, base) : item);
     return { name, source, value: Array.isArray(value) ? value.map(normal) : normal(value) };
   } catch (error) {
-    throw badConfig(`${source}: ${messageOf(error)}`);
+    throw badConfig(`${source}: ${messageOf(error)}`, error instanceof FileJackError ? error.resolution : undefined);
   }
 }
 
@@ -82,9 +81,14 @@ function normalise({ kind }: Setting, item: string, base: string | undefined): s
     throw new Error(`"${item}" starts with "!" or has spaces around it`);
   const paths = localPaths();
   const path = paths.expand(item);
+  if (kind === 'rules' && /(?:^|[^\\])\\[\p{L}\p{N}_.]/u.test(paths.withSlashes(path)))
+    throw new Error(`"${item}" has a backslash between names, where this system needs /`);
   if (kind === 'roots' && base === undefined && !paths.isAbsolute(path))
     throw new Error(`"${item}" is not an absolute path`);
-  const resolved = kind === 'rules' && appliesAnywhere(path) ? path : paths.resolve(base ?? process.cwd(), path);
+  const resolved =
+    kind === 'rules' && appliesAnywhere(paths.withSlashes(path))
+      ? paths.withSlashes(path)
+      : paths.resolve(base ?? process.cwd(), path);
   // Compiling a rule now lets a bad glob be reported with its source.
   if (kind === 'rules') new PathSet([paths.withSlashes(resolved)]);
   return resolved;

@@ -2,27 +2,44 @@ import fs from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
 import { invalid } from '../errors.js';
-import { type Entry, EXACT_IDS, isSameInode, kindOf, type Listing, toEntry, type View, type Xattrs } from './entry.js';
-import { linuxCalls } from './linux-calls.js';
+import {
+  type Entry,
+  isSameInode,
+  isUnmodified,
+  kindOf,
+  type LinkType,
+  type Listing,
+  toEntry,
+  type View,
+  type Xattrs,
+} from './entry.js';
+import { patiently } from './in-use.js';
 import { closing, OpenFile } from './open-file.js';
-import { ABSENT, about, errnoOf, isErrno, OsError, succeeds, tolerating } from './os-error.js';
-import { choosePinning, type Pinning } from './pinning.js';
-import { decodeName, rawPath } from './raw-names.js';
+import { ABSENT, about, ifPossible, isErrno, OsError, succeeds, tolerating } from './os-error.js';
+import { platform as thisPlatform } from './platform/current.js';
+import type { Pinning } from './platform/pinning.js';
+import type { Platform } from './platform/platform.js';
+import { decodeName } from './raw-names.js';
+import { Spellings } from './spelling.js';
 
 const { O_RDONLY, O_RDWR, O_APPEND, O_CREAT, O_EXCL, O_DIRECTORY = 0, O_NONBLOCK = 0, O_NOCTTY = 0 } = fs.constants;
 const OPEN_FLAGS = { read: O_RDONLY, update: O_RDWR, append: O_RDWR | O_APPEND };
+const { systemPath } = thisPlatform;
+const EXACT_IDS = { bigint: thisPlatform.hasWideIds };
 const IF_PRESENT = { ...EXACT_IDS, throwIfNoEntry: false } as const;
-const WINDOWS_RENAME_TRIES = 10;
 
 /**
  * The system calls, on normalised absolute paths. Each one proves where the parent folder is and follows no link in
  * any component, so a path that policy approved cannot be redirected later.
  */
 export class Disk implements View {
+  readonly platform: Platform;
   readonly pinning: Pinning;
+  readonly spellings = new Spellings(this);
 
-  constructor({ portable = false } = {}) {
-    this.pinning = choosePinning(portable);
+  constructor({ portable = false, platform = thisPlatform } = {}) {
+    this.platform = platform;
+    this.pinning = platform.pinning(portable);
   }
 
   /** Undefined if nothing is there, or if a link or a file stands on the way. */
@@ -33,23 +50,40 @@ export class Disk implements View {
 
   /** Undefined for each name that cannot be examined. */
   statAll(folder: string, names: readonly string[]): (Entry | undefined)[] {
-    return this.within(folder, (prefix) =>
-      names.map((name) =>
-        tolerating(['ENOENT', 'EACCES'], () => toEntry(fs.lstatSync(rawPath(prefix + name), EXACT_IDS))),
-      ),
-    );
+    return this.within(folder, (prefix) => names.map((name) => examine(prefix + name)));
   }
 
   list(folder: string): Listing {
-    return this.within(folder, (prefix) => readListing(prefix));
+    return this.within(folder, (prefix) => readListing(prefix, this.platform));
   }
 
   /** A listing, with the state of the very folder that it was read from. */
   listWithEntry(folder: string): Listing & { entry: Entry } {
     return this.within(folder, (prefix) => ({
-      entry: toEntry(fs.statSync(rawPath(prefix), EXACT_IDS)),
-      ...readListing(prefix),
+      entry: toEntry(fs.statSync(systemPath(prefix), EXACT_IDS)),
+      ...readListing(prefix, this.platform),
     }));
+  }
+
+  spelling(base: string, path: string, entry: Entry): string {
+    return this.spellings.of(base, path, entry.dev);
+  }
+
+  /** Whether reading the file would have to wait for a download. */
+  isCloudOnly(path: string): boolean {
+    return this.platform.cloud?.isCloudOnly(path, () => examine(path)) ?? false;
+  }
+
+  /** Runs `action`, and waits a while for a program that has `path` open to get out of its way. */
+  patiently<T>(path: string, action: () => T | Promise<T>): Promise<T> {
+    return patiently(this.platform, path, action);
+  }
+
+  /** Waits a while for a program that lets nobody else open the file. Any other failure is left for the real use. */
+  async untilOpenable(path: string, access: keyof typeof OPEN_FLAGS): Promise<void> {
+    if (!this.platform.sharing) return;
+    const probe = (): void => tolerating([...ABSENT, 'EPERM', 'EACCES'], () => this.open(path, access).close());
+    await patiently(this.platform, path, probe, ['EBUSY']);
   }
 
   readLink(path: string): string {
@@ -95,7 +129,7 @@ export class Disk implements View {
 
   /** Makes a folder's names durable. Windows and some file systems have no such call. */
   async syncDirectory(path: string): Promise<void> {
-    if (process.platform === 'win32') return;
+    if (!this.platform.opensFolders) return;
     try {
       await closing(this.openDirectory(path), (folder) => folder.sync());
     } catch (error) {
@@ -113,7 +147,7 @@ export class Disk implements View {
 
   /** Undefined where they cannot be read. */
   xattrs(path: string): Xattrs | undefined {
-    const calls = linuxCalls();
+    const calls = this.platform.fileCalls();
     return calls && this.at(path, (pinned) => calls.xattrsOf(pinned, path));
   }
 
@@ -134,13 +168,13 @@ export class Disk implements View {
   /** Runs `action` with a prefix that leads into the very folder that `entry` describes. */
   inside<T>(folder: string, entry: Entry, action: (prefix: string) => T): T {
     return this.within(folder, (prefix) => {
-      if (!isSameInode(entry, toEntry(fs.statSync(rawPath(prefix), EXACT_IDS)))) throw new OsError('ELOOP', folder);
+      if (!isSameInode(entry, toEntry(fs.statSync(systemPath(prefix), EXACT_IDS)))) throw new OsError('ELOOP', folder);
       return action(prefix);
     });
   }
 
-  symlink(target: string, path: string): void {
-    this.at(path, (pinned) => fs.symlinkSync(rawPath(target), pinned));
+  symlink(target: string, path: string, type?: LinkType): void {
+    this.at(path, (pinned) => fs.symlinkSync(systemPath(target), pinned, type));
   }
 
   setLinkOwner(path: string, uid: number, gid: number): void {
@@ -152,16 +186,7 @@ export class Disk implements View {
   }
 
   rename(from: string, to: string): void {
-    // On Windows a virus scanner can hold a new file for a moment.
-    for (let tries = process.platform === 'win32' ? WINDOWS_RENAME_TRIES : 1; ; tries--) {
-      try {
-        this.atBoth(from, to, fs.renameSync);
-        return;
-      } catch (error) {
-        if (tries === 1 || !isErrno(error, 'EPERM', 'EBUSY', 'EACCES')) throw error;
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
-      }
-    }
+    this.atBoth(from, to, fs.renameSync);
   }
 
   /** Runs `action`, which replaces or removes `path`. Freeing a large file can take long, and need not be waited for. */
@@ -180,14 +205,18 @@ export class Disk implements View {
   }
 
   private at<T>(path: string, action: (pinned: string | Buffer) => T): T {
-    return this.within(dirname(path), (prefix) => action(rawPath(prefix + basename(path))), path);
+    return this.within(dirname(path), (prefix) => action(systemPath(prefix + basename(path))), path);
   }
 
   private atBoth(from: string, to: string, action: (source: string | Buffer, target: string | Buffer) => void): void {
     const folder = dirname(from);
     if (folder !== dirname(to)) this.at(from, (source) => this.at(to, (target) => action(source, target)));
     else
-      this.within(folder, (prefix) => action(rawPath(prefix + basename(from)), rawPath(prefix + basename(to))), from);
+      this.within(
+        folder,
+        (prefix) => action(systemPath(prefix + basename(from)), systemPath(prefix + basename(to))),
+        from,
+      );
   }
 
   private within<T>(folder: string, action: (prefix: string) => T, subject = folder): T {
@@ -199,14 +228,20 @@ export class Disk implements View {
   }
 }
 
-function readListing(prefix: string): Listing {
-  let items = fs
-    .readdirSync(rawPath(prefix), { withFileTypes: true })
-    .map((item) => ({ name: item.name, kind: kindOf(item) }));
+/** Undefined if it cannot be examined. Windows keeps even the size of some files to itself. */
+function examine(pinned: string): Entry | undefined {
+  return ifPossible(() => toEntry(fs.lstatSync(systemPath(pinned), EXACT_IDS)));
+}
+
+function readListing(prefix: string, platform: Platform): Listing {
+  let items = fs.readdirSync(systemPath(prefix), { withFileTypes: true }).map((item) => ({
+    name: item.name,
+    kind: platform.listedKind(kindOf(item), () => examine(prefix + item.name)?.kind),
+  }));
   if (items.some((item) => item.name.includes('\ufffd'))) {
-    items = fs.readdirSync(rawPath(prefix), 'buffer').map((bytes) => {
+    items = fs.readdirSync(systemPath(prefix), 'buffer').map((bytes) => {
       const name = decodeName(bytes);
-      return { name, kind: kindOf(fs.lstatSync(rawPath(prefix + name))) };
+      return { name, kind: examine(prefix + name)?.kind ?? 'special' };
     });
   }
   items.sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -218,17 +253,6 @@ function readListing(prefix: string): Listing {
  * misled only into showing that very inode, unchanged.
  */
 export function isStillCurrent(path: string, then: Entry): boolean {
-  try {
-    const now = fs.lstatSync(rawPath(path), IF_PRESENT);
-    return (
-      now?.ino === then.ino &&
-      now.dev === then.dev &&
-      now.ctimeMs === then.ctimeMs &&
-      now.mtimeMs === then.mtimeMs &&
-      now.size === then.size
-    );
-  } catch (error) {
-    if (errnoOf(error)) return false;
-    throw error;
-  }
+  const now = examine(path);
+  return isUnmodified(then, now) && now?.ctimeMs === then.ctimeMs;
 }

@@ -24,6 +24,9 @@ export interface Entry {
 /** Extended attributes by name, in base64. A POSIX access list is one of them. */
 export type Xattrs = Record<string, string>;
 
+/** On Windows a link must be made as the type that it was. */
+export type LinkType = 'file' | 'dir' | 'junction';
+
 export type Lease = 'read' | 'write' | 'none';
 
 /** A folder's entries in name order. */
@@ -37,6 +40,8 @@ export interface View {
   stat(path: string): Entry | undefined;
   readLink(path: string): string;
   list(path: string): Listing;
+  /** An existing path, with the names below `base` in the letter case that they really have. */
+  spelling(base: string, path: string, entry: Entry): string;
 }
 
 export function kindOf(item: Stats | BigIntStats | Dirent<string | Buffer>): Kind {
@@ -44,9 +49,6 @@ export function kindOf(item: Stats | BigIntStats | Dirent<string | Buffer>): Kin
   if (item.isDirectory()) return 'dir';
   return item.isSymbolicLink() ? 'link' : 'special';
 }
-
-/** A file id on Windows does not fit in a double. */
-export const EXACT_IDS = { bigint: process.platform === 'win32' };
 
 export function toEntry(stats: Stats | BigIntStats): Entry {
   return {
@@ -57,7 +59,8 @@ export function toEntry(stats: Stats | BigIntStats): Entry {
     uid: Number(stats.uid),
     gid: Number(stats.gid),
     nlink: Number(stats.nlink),
-    dev: Number(stats.dev),
+    // On Windows, some releases of Node give a volume's long serial number from one call and its low half from another.
+    dev: Number(typeof stats.dev === 'bigint' ? BigInt.asUintN(32, stats.dev) : stats.dev),
     ino: stats.ino,
     mtimeMs: Number(stats.mtimeMs),
     ctimeMs: Number(stats.ctimeMs),
@@ -66,8 +69,10 @@ export function toEntry(stats: Stats | BigIntStats): Entry {
   };
 }
 
+/** A device of 0 is one that the system did not tell. */
 export function isSameInode(a: Entry | undefined, b: Entry | undefined): boolean {
-  return a !== undefined && b !== undefined && a.ino === b.ino && a.dev === b.dev;
+  if (a === undefined || b === undefined) return false;
+  return a === b || (a.ino === b.ino && (a.dev === b.dev || a.dev === 0 || b.dev === 0));
 }
 
 /** Whether a file still has the content it had. The change time is left out, as our own links and renames move it. */

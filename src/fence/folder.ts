@@ -4,7 +4,7 @@ import { isStillCurrent } from './disk.js';
 import type { Entry, Kind } from './entry.js';
 import { ignoreBase, rulesAbove, rulesIn } from './ignore-files.js';
 import type { OpenFile } from './open-file.js';
-import { OsError } from './os-error.js';
+import { CLOUD_ONLY, OsError } from './os-error.js';
 import { openChecked, type Place } from './place.js';
 import { type CacheSlot, hasSettled } from './stamp-cache.js';
 import type { Workspace } from './workspace.js';
@@ -117,8 +117,15 @@ export class Folder {
     return new Folder(this.workspace, this.permittedPath(index), `${this.relative}${name}/`, rules, this);
   }
 
+  isCloudOnly(index: number): boolean {
+    const { disk } = this.workspace;
+    return disk.platform.cloud !== undefined && disk.isCloudOnly(this.pathAt(index));
+  }
+
+  /** A walk downloads nothing. */
   openFile(index: number): OpenFile {
     const path = this.permittedPath(index);
+    if (this.isCloudOnly(index)) throw new OsError(CLOUD_ONLY, this.workspace.display(path));
     return openChecked(this.workspace, path, this.workspace.display(path));
   }
 

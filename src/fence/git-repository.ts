@@ -19,7 +19,7 @@ export interface Repository {
 /** `top` is a folder that holds `.git`. */
 export function repositoryAt(workspace: Workspace, top: string): Repository {
   const { paths } = workspace;
-  const gitFolder = gitFolderOf(top);
+  const gitFolder = gitFolderOf(workspace, top);
   const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM, GIT_CONFIG_NOSYSTEM } = process.env;
   const userFolder = join(XDG_CONFIG_HOME || join(paths.home, '.config'), 'git');
   const fromFile = (base: string, path: string): string =>
@@ -35,7 +35,7 @@ export function repositoryAt(workspace: Workspace, top: string): Repository {
     return unlessRefused(() => globToRegExp(glob, Boolean(inAnyCase)).test(paths.withSlashes(gitFolder))) ?? false;
   };
   const settingsIn = (file: string, depth = 0): GitSetting[] =>
-    parseGitConfig(textAt(file) ?? '').flatMap((setting) =>
+    parseGitConfig(textAt(workspace, file) ?? '').flatMap((setting) =>
       depth < MAX_INCLUDE_DEPTH && isIncluded(setting, file)
         ? settingsIn(fromFile(dirname(file), setting.value), depth + 1)
         : setting,
@@ -45,7 +45,7 @@ export function repositoryAt(workspace: Workspace, top: string): Repository {
     ...(GIT_CONFIG_GLOBAL ? [GIT_CONFIG_GLOBAL] : [join(userFolder, 'config'), join(paths.home, '.gitconfig')]),
   ].flatMap((file) => settingsIn(file));
   // The repository may have come from a stranger, so its settings lead to no file outside it.
-  const ofRepository = parseGitConfig(textAt(join(gitFolder, 'config')) ?? '').filter(({ key, value }) => {
+  const ofRepository = parseGitConfig(textAt(workspace, join(gitFolder, 'config')) ?? '').filter(({ key, value }) => {
     const path = key === 'core.excludesfile' ? realPath(fromFile(top, value)) : undefined;
     return path === undefined || (paths.below(top, path) !== undefined && !isSecret(paths.key(path), true));
   });
@@ -59,13 +59,15 @@ export function repositoryAt(workspace: Workspace, top: string): Repository {
 }
 
 /** In a submodule or a linked worktree, `.git` is a file that says where the folder is. */
-function gitFolderOf(top: string): string {
-  const [, pointer = '.git'] = /^gitdir: (.+)/.exec(textAt(join(top, '.git')) ?? '') ?? [];
+function gitFolderOf(workspace: Workspace, top: string): string {
+  const [, pointer = '.git'] = /^gitdir: (.+)/.exec(textAt(workspace, join(top, '.git')) ?? '') ?? [];
   const own = resolve(top, pointer);
-  const shared = resolve(own, textAt(join(own, 'commondir'))?.trim() ?? '');
+  const shared = resolve(own, textAt(workspace, join(own, 'commondir'))?.trim() ?? '');
   return realPath(shared) ?? shared;
 }
 
-function textAt(path: string): string | undefined {
-  return path.includes('\0') ? undefined : unlessRefused(() => readOperatorFile(path).toString());
+function textAt({ disk }: Workspace, path: string): string | undefined {
+  return path.includes('\0') || disk.isCloudOnly(path)
+    ? undefined
+    : unlessRefused(() => readOperatorFile(path).toString());
 }

@@ -61,7 +61,7 @@ export function ignoreBase({ paths }: Workspace, folder: string): string {
   return path.endsWith('/') ? path : `${path}/`;
 }
 
-/** An ignore file that is a link, a pipe, huge or unreadable is passed over, as git does. */
+/** An ignore file that is a link, a pipe, huge or unreadable is passed over, as git does. So is one in the cloud. */
 function readRules(
   workspace: Workspace,
   folder: string,
@@ -73,13 +73,15 @@ function readRules(
   const key = `${folder}\0${path}`;
   const read = (): IgnoreRules | undefined => {
     const entry = workspace.disk.stat(path);
-    if (entry?.kind !== 'file') return undefined;
+    if (entry?.kind !== 'file' || workspace.disk.isCloudOnly(path)) return undefined;
     const cached = cache.get(key, entry);
     if (cached && cached.rules.outer === outer) return cached.rules;
     const file = workspace.disk.open(path);
     try {
       if (file.size > MAX_IGNORE_FILE_BYTES || workspace.policy.isSecretContent(path, file)) return undefined;
-      const rules = IgnoreRules.parse(ignoreBase(workspace, folder), file.read(0, file.size).toString(), outer);
+      const text = file.read(0, file.size).toString();
+      const ignoresCase = outer?.ignoresCase ?? workspace.disk.platform.ignoresCase;
+      const rules = IgnoreRules.parse(ignoreBase(workspace, folder), text, outer, ignoresCase);
       return cache.set(key, file.entry, { rules, size: file.size }).rules;
     } finally {
       file.close();

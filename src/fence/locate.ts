@@ -1,9 +1,9 @@
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { FileJackError, invalid } from '../errors.js';
 import type { Intent } from '../policy/access-policy.js';
 import { denied } from '../policy/denial.js';
 import { showName } from '../text/format.js';
-import { asTyped, mayHaveLookAlike } from '../text/names.js';
+import { asTyped, fold, mayHaveLookAlike } from '../text/names.js';
 import type { Entry, View } from './entry.js';
 import { MAX_LINKS } from './operator-files.js';
 import { about } from './os-error.js';
@@ -18,6 +18,8 @@ export interface LocateOptions {
   forDirectory?: boolean;
   /** True takes the last name as it stands, even if another entry looks the same. */
   exactName?: boolean;
+  /** True leaves each name in the letter case given, where the disk would spell it in another. */
+  keepCase?: boolean;
   /** True for an absolute path from a walk or a record. Unlike a typed one, it may hold a name that is not UTF-8. */
   known?: boolean;
   view?: View;
@@ -37,6 +39,7 @@ class Resolution {
   private readonly intent: Intent;
   private links = 0;
   private respelled = false;
+  private recased = 0;
 
   constructor(
     private readonly workspace: Workspace,
@@ -97,7 +100,10 @@ class Resolution {
       spellings.push(rooted);
       const [found, entry] = this.deepestExisting(path, base, rooted);
       const rest = paths.below(found, path) ?? '';
-      if (entry.kind === 'link' && (rest !== '' || follow)) {
+      const spelled = this.asOnDisk(base, found, entry);
+      if (spelled !== found) {
+        next = paths.join(spelled, rest);
+      } else if (entry.kind === 'link' && (rest !== '' || follow)) {
         next = paths.join(this.targetOf(found), rest);
       } else if (rest === '') {
         return [path, entry];
@@ -109,18 +115,20 @@ class Resolution {
     }
   }
 
+  /** Otherwise a change would rename what it only meant to write to, and one file would go by several paths. */
+  private asOnDisk(base: string, found: string, entry: Entry): string {
+    if (this.options.known || this.options.keepCase || this.recased > MAX_LINKS) return found;
+    const spelled = this.view.spelling(base, found, entry);
+    if (spelled !== found) this.recased++;
+    return spelled;
+  }
+
   /** Gives the link-free root of a path that passes the rules for any kind of entry. */
   private admit(path: string): [string, Rooted] {
     const { workspace, input } = this;
     const rooted = workspace.rootOf(path);
     if (!rooted) throw workspace.outside(input);
-    const problem = workspace.paths.nameProblem(rooted.relative);
-    if (problem)
-      throw new FileJackError(
-        'PERMISSION_DENIED',
-        `Access denied: Path "${input}" ${problem}.`,
-        'Use a plain, full name.',
-      );
+    this.refuseName(workspace.paths.nameProblem(rooted.relative));
     const rule = workspace.ruleAt(rooted, this.intent, true);
     if (rule) throw denied(rule, input);
     const { real } = rooted.root;
@@ -132,7 +140,30 @@ class Resolution {
         'Call again when it is back.',
       );
     }
+    if (this.mayUseShortName(real, rooted.relative))
+      this.refuseName('has an 8.3 short name, which can stand for a denied one');
     return [real, rooted];
+  }
+
+  private refuseName(problem: string | undefined): void {
+    if (problem === undefined) return;
+    const message = `Access denied: Path "${this.input}" ${problem}.`;
+    throw new FileJackError('PERMISSION_DENIED', message, 'Use a plain, full name.');
+  }
+
+  /** A name such as `notes~1.txt` passes if an entry is really called that. Whether it stands for another is not told. */
+  private mayUseShortName(base: string, relative: string): boolean {
+    const { workspace, view } = this;
+    if (!relative.includes('~')) return false;
+    const names = relative.split(workspace.paths.separator);
+    return names.some((name, index) => {
+      if (!workspace.paths.looksLikeShortName(name)) return false;
+      const folder = join(base, ...names.slice(0, index));
+      if (this.options.known && !view.stat(join(folder, name))) return false;
+      return (
+        visibleNames(workspace, view, folder, (all) => all.filter((other) => fold(other) === fold(name))).length === 0
+      );
+    });
   }
 
   private checkAsFile(spellings: Rooted[]): void {

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import { promisify } from 'node:util';
 import type { Bytes } from '../text/encoding.js';
-import { type Entry, EXACT_IDS, type Lease, toEntry, type Xattrs } from './entry.js';
-import { linuxCalls } from './linux-calls.js';
+import { type Entry, type Lease, toEntry, type Xattrs } from './entry.js';
 import { about, attempt, isErrno, tolerating } from './os-error.js';
+import { platform } from './platform/current.js';
 
 const SMALL_FILE_BYTES = 64 << 10;
 const fsync = promisify(fs.fsync);
@@ -24,7 +24,7 @@ export class OpenFile implements Bytes {
   }
 
   stat(): Entry {
-    return attempt(this.path, () => toEntry(fs.fstatSync(this.fd, EXACT_IDS)));
+    return attempt(this.path, () => toEntry(fs.fstatSync(this.fd, { bigint: platform.hasWideIds })));
   }
 
   read(offset: number, length: number): Buffer {
@@ -76,16 +76,16 @@ export class OpenFile implements Bytes {
 
   /** Undefined where they cannot be read. */
   xattrs(): Xattrs | undefined {
-    return linuxCalls()?.xattrsOf(this.fd, this.path);
+    return platform.fileCalls()?.xattrsOf(this.fd, this.path);
   }
 
   setXattr(name: string, value: string | undefined): void {
-    linuxCalls()?.setXattr(this.fd, name, value, this.path);
+    platform.fileCalls()?.setXattr(this.fd, name, value, this.path);
   }
 
   /** `unavailable` on other platforms, on some file systems, and for another user's file. */
   takeLease(lease: Exclude<Lease, 'none'>): 'held' | 'in use' | 'unavailable' {
-    const calls = linuxCalls();
+    const calls = platform.fileCalls();
     try {
       calls?.setLease(this.fd, lease, this.path);
       this.isLeased = calls !== undefined;
@@ -96,12 +96,12 @@ export class OpenFile implements Bytes {
   }
 
   holdsLease(lease: Lease): boolean {
-    return this.isLeased && linuxCalls()?.holdsLease(this.fd, lease) === true;
+    return this.isLeased && platform.fileCalls()?.holdsLease(this.fd, lease) === true;
   }
 
   endLease(): void {
     // The kernel has ended it already if another program waited too long.
-    if (this.isLeased) tolerating(['EAGAIN'], () => linuxCalls()?.setLease(this.fd, 'none', this.path));
+    if (this.isLeased) tolerating(['EAGAIN'], () => platform.fileCalls()?.setLease(this.fd, 'none', this.path));
     this.isLeased = false;
   }
 

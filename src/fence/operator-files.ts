@@ -1,20 +1,21 @@
 import fs from 'node:fs';
+import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { invalid } from '../errors.js';
 import type { PathRules } from '../policy/paths.js';
-import { attempt, tolerating } from './os-error.js';
+import { ABSENT, attempt, errnoOf, ifPossible, isErrno, tolerating } from './os-error.js';
 
 // These calls follow links. They are for paths that the operator named, never for a tool's arguments.
 
 const MAX_FILE_BYTES = 4 << 20;
 export const MAX_LINKS = 40;
 
-/** The link-free spelling of an existing path. */
-export function realPath(path: string): string | undefined {
+/** The link-free spelling of an existing path. The system's own call fails on some drives, such as RAM disks on Windows. */
+export function realPath(path: string, ask: (path: string) => string = fs.realpathSync.native): string | undefined {
   try {
-    return fs.realpathSync.native(path);
-  } catch {
-    return undefined;
+    return ask(path);
+  } catch (error) {
+    return errnoOf(error) && !isErrno(error, ...ABSENT) ? ifPossible(() => fs.realpathSync(path)) : undefined;
   }
 }
 
@@ -66,8 +67,18 @@ export function makeDirectory(path: string): string {
     fs.mkdirSync(path, { recursive: true, mode: 0o700 });
     const { mode, uid } = fs.statSync(path);
     if (mode & 0o077 && uid === process.geteuid?.() && fs.readdirSync(path).length === 0) fs.chmodSync(path, 0o700);
-    return fs.realpathSync.native(path);
+    return realPath(path) ?? fs.realpathSync(path);
   });
+}
+
+/** Runs `action` on a new private folder, and removes that with all it holds. */
+export async function inScratchFolder<T>(action: (folder: string) => Promise<T>): Promise<T> {
+  const folder = attempt(tmpdir(), () => fs.mkdtempSync(join(tmpdir(), 'filejack-')));
+  try {
+    return await action(realSpelling(folder));
+  } finally {
+    await fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 5 });
+  }
 }
 
 /** Opens the file for each line, so that log rotation works. */

@@ -1,3 +1,4 @@
+import { constants } from 'node:os';
 import { type ErrorCode, FileJackError } from '../errors.js';
 
 type Meaning = [code: ErrorCode, reason: string, resolution: string];
@@ -11,12 +12,26 @@ const FORBIDDEN: Meaning = [
 const CROWDED: Meaning = ['BUSY', 'Too many files are open', 'Call again in a moment.'];
 const CHANGED: Meaning = ['CONFLICT', 'Another program changed the path during the call', 'Call again.'];
 
+const CLOSE_IT = 'Ask the user to close it there, then call again.';
+
+/** These stand for the error of a call that an open file kept failing. */
+export const IN_USE = { surely: 'in use', perhaps: 'in use or denied' } as const;
+/** How macOS fails a read that would need a download. A walk refuses such a file in the same way. */
+export const CLOUD_ONLY = 'EDEADLK';
+
 const MEANINGS: Record<string, Meaning> = {
   ENOENT: ['NOT_FOUND', 'File not found', 'Check the path with list_directory or search_files.'],
   EEXIST: ['ALREADY_EXISTS', 'Something already has this name', 'Choose another name.'],
   ENAMETOOLONG: ['INVALID_PARAMS', 'A name is too long for the file system', 'Use a shorter name.'],
   EROFS: ['PERMISSION_DENIED', 'The file system is read-only', 'Write somewhere else.'],
-  EBUSY: ['BUSY', 'It is in use, or is a mount point', 'Close or unmount it, then call again.'],
+  EBUSY: ['BUSY', 'It is in use by another program, or is a mount point', 'Close or unmount it, then call again.'],
+  [IN_USE.surely]: ['BUSY', 'It is in use by another program', CLOSE_IT],
+  [IN_USE.perhaps]: ['BUSY', 'It is in use by another program, or this user may not change it', CLOSE_IT],
+  [CLOUD_ONLY]: [
+    'UNSUPPORTED',
+    'Stored only in the cloud, and not downloaded',
+    'Reading a file by name downloads it. Or ask the user to keep the folder on this device.',
+  ],
   EACCES: FORBIDDEN,
   EPERM: FORBIDDEN,
   ENOSPC: RAN_OUT,
@@ -51,7 +66,11 @@ export class OsError extends FileJackError {
 
 export function errnoOf(error: unknown): string | undefined {
   if (error instanceof OsError) return error.errno;
-  return error instanceof Error && 'syscall' in error && 'code' in error ? String(error.code) : undefined;
+  if (!(error instanceof Error && 'syscall' in error && 'code' in error)) return undefined;
+  // Node has a name only for the errors that libuv knows.
+  const [, number] = /^Unknown system error -(\d+)$/.exec(String(error.code)) ?? [];
+  const named = number && Object.entries(constants.errno).find(([, value]) => value === Number(number));
+  return named ? named[0] : String(error.code);
 }
 
 export function isErrno(error: unknown, ...errnos: string[]): boolean {
@@ -78,6 +97,16 @@ export function tolerating<T>(errnos: readonly string[], action: () => T): T | u
     return action();
   } catch (error) {
     if (isErrno(error, ...errnos)) return undefined;
+    throw error;
+  }
+}
+
+/** Runs `action`, and gives undefined if a system call fails in any way. */
+export function ifPossible<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (errnoOf(error)) return undefined;
     throw error;
   }
 }

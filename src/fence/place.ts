@@ -1,7 +1,9 @@
 import { basename, dirname, join } from 'node:path';
 import { FileJackError, invalid } from '../errors.js';
+import type { Job } from '../job.js';
 import { showName } from '../text/format.js';
 import { nearest } from '../text/names.js';
+import { download } from './downloads.js';
 import type { Entry, View } from './entry.js';
 import type { OpenFile } from './open-file.js';
 import { about, OsError, tolerating } from './os-error.js';
@@ -43,6 +45,19 @@ export class Place {
     const entry = this.existing();
     if (entry.kind === 'dir') return entry;
     throw invalid(`"${this.shown}" is not a directory.`, 'Name a directory, or use a tool for files.');
+  }
+
+  /** Waits, while other calls go on, until `open` need not: for a download, or for a program that has the file locked. */
+  async ready(job?: Job): Promise<void> {
+    const { disk, policy } = this.workspace;
+    if (this.entry?.kind !== 'file' || !(disk.platform.cloud ?? disk.platform.sharing)) return;
+    try {
+      // One that is too large to be read is not worth fetching.
+      if (policy.permitsSize(this.entry.size)) await download(disk, this.path, this.shown, job);
+      await disk.untilOpenable(this.path, 'read');
+    } catch (error) {
+      throw about(this.shown, error);
+    }
   }
 
   open(): OpenFile {

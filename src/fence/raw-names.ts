@@ -9,7 +9,7 @@ export function decodeName(bytes: Buffer): string {
 }
 
 export function rawPath(path: string): string | Buffer {
-  if (path.isWellFormed() || process.platform === 'win32') return path;
+  if (path.isWellFormed()) return path;
   return Buffer.concat(
     [...path].map((char) => (char.isWellFormed() ? Buffer.from(char) : Buffer.of(char.charCodeAt(0) & 0xff))),
   );

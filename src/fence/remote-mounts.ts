@@ -1,26 +1,11 @@
 import fs from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import type { PathRules } from '../policy/paths.js';
+import { platform } from './platform/current.js';
 
-const REMOTE_TYPE = /^(?:nfs|cifs|smb|9p|afs|ceph|glusterfs|lustre|davfs|virtiofs|vboxsf|fuse(?:$|\.))/;
 const PATIENCE_MS = 1000;
 
-/** Reading the table touches no mount. It is empty except on Linux. */
-export function mountTable(): { point: string; type: string }[] {
-  const table = fs.existsSync('/proc/self/mounts') ? fs.readFileSync('/proc/self/mounts', 'utf8') : '';
-  const unescaped = (point: string): string =>
-    point.replace(/\\(\d{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));
-  return Array.from(table.matchAll(/^\S+ (\S+) (\S+)/gm), ([, point = '', type = '']) => ({
-    point: unescaped(point),
-    type,
-  }));
-}
-
-/** With no mount table, a root's spelling tells. */
-function findRemoteMounts(roots: readonly string[]): string[] {
-  if (process.platform !== 'linux') return roots.filter((root) => /^(?:\\\\|\/Volumes\/)/.test(root));
-  return mountTable().flatMap(({ point, type }) => (REMOTE_TYPE.test(type) ? point : []));
-}
+export const { mountTable } = platform;
 
 /**
  * Disk calls are synchronous, so one on a dead network mount would freeze the server. Before each call, such mounts
@@ -40,7 +25,7 @@ export class RemoteMounts {
     const { roots, paths } = this;
     const touches = (point: string, root: string): boolean =>
       (paths.below(point, root) ?? paths.below(root, point)) !== undefined;
-    this.found ??= findRemoteMounts(roots).filter((point) => roots.some((root) => touches(point, root)));
+    this.found ??= platform.remoteMounts(roots).filter((point) => roots.some((root) => touches(point, root)));
     return this.found;
   }
 

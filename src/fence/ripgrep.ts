@@ -1,9 +1,15 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import fs from 'node:fs';
+import { toNamespacedPath } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { FileJackError, invalid, messageOf } from '../errors.js';
 import type { Job } from '../job.js';
+import { isSameInode } from './entry.js';
 import type { Folder } from './folder.js';
-import type { OpenFile } from './open-file.js';
+import { OpenFile } from './open-file.js';
+import { attempt, isErrno, OsError } from './os-error.js';
+import { platform } from './platform/current.js';
+import type { RipgrepLimits } from './platform/platform.js';
 import { ripgrepProgram } from './ripgrep-program.js';
 
 /**
@@ -15,7 +21,9 @@ export type RipgrepInput =
   | { stream: AsyncIterable<Buffer> | Iterable<Buffer> }
   | { folder: Folder; paths: readonly string[] };
 
-export const MAX_FILES_PER_RUN = process.platform === 'win32' ? 24 : 400;
+const MAX_FILES_PER_RUN = 400;
+/** Windows reads a longer path only if it is marked as one. */
+const MAX_PLAIN_PATH_CHARS = 240;
 const FIRST_FILE_FD = 3;
 const MAX_RECORD_CHARS = 256 << 20;
 const MAX_STDERR_CHARS = 1 << 20;
@@ -29,16 +37,57 @@ const BASE_ARGUMENTS = [
   '--text',
   '--crlf',
   '--regex-size-limit=20M',
+  ...platform.ripgrep.options,
 ];
 
 /** Whether one run can be given no further file. */
-export function isFullRun(files: readonly OpenFile[]): boolean {
-  return files.length >= MAX_FILES_PER_RUN;
+export function isFullRun(files: readonly { path: string }[], limits: RipgrepLimits = platform.ripgrep): boolean {
+  if (files.length >= MAX_FILES_PER_RUN) return true;
+  if (limits.files !== 'named') return false;
+  return files.reduce((chars, { path }) => chars + operandChars(byName(path)), 0) >= limits.maxOperandChars;
 }
 
-/** Windows has no paths for inherited descriptors; there, a file is named while we hold it open. */
+/** What a name takes up on a command line, with its quotes and a space. */
+export function operandChars(name: string): number {
+  return name.length + 3;
+}
+
+/** Where descriptors have no paths, a file is named while we hold it open. */
 export function ripgrepName(file: OpenFile, index: number): string {
-  return process.platform === 'win32' ? file.path : `/dev/fd/${FIRST_FILE_FD + index}`;
+  return platform.ripgrep.files === 'named' ? byName(file.path) : `/dev/fd/${FIRST_FILE_FD + index}`;
+}
+
+function byName(path: string): string {
+  return path.length > MAX_PLAIN_PATH_CHARS ? toNamespacedPath(path) : path;
+}
+
+const alreadyRead = new WeakSet<OpenFile>();
+
+/** Runs `start` with a descriptor for each file, from which ripgrep will read all of it. */
+export function withDescriptors<T>(
+  files: readonly OpenFile[],
+  how: RipgrepLimits['files'],
+  start: (fds: number[]) => T,
+): T {
+  const reopened: OpenFile[] = [];
+  const fromItsStart = (file: OpenFile): number => {
+    if (!alreadyRead.has(file)) {
+      alreadyRead.add(file);
+      return file.fd;
+    }
+    // An earlier run has left the position at the end, and Node cannot move it back.
+    const { O_RDONLY, O_NONBLOCK, O_NOFOLLOW } = fs.constants;
+    const open = (): number => fs.openSync(platform.systemPath(file.path), O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+    const again = new OpenFile(attempt(file.path, open), file.path);
+    reopened.push(again);
+    if (!isSameInode(file.entry, again.entry)) throw new OsError('ELOOP', file.path);
+    return again.fd;
+  };
+  try {
+    return start(how === 'named' ? [] : files.map((file) => (how === 'shared' ? fromItsStart(file) : file.fd)));
+  } finally {
+    for (const file of reopened) file.close();
+  }
 }
 
 /** One run of the bundled ripgrep, with no shell and no environment. */
@@ -61,16 +110,7 @@ export class Ripgrep {
     const { input, job } = this;
     job.throwIfCancelled();
     if (this.abandoned) return;
-    const inherited = 'files' in input && process.platform !== 'win32' ? input.files.map((file) => file.fd) : [];
-    const operands = 'files' in input ? input.files.map(ripgrepName) : 'paths' in input ? input.paths : ['-'];
-    const start = (cwd?: string): ChildProcess =>
-      spawn(program, [...BASE_ARGUMENTS, ...this.options, '--', ...operands], {
-        env: {},
-        cwd,
-        stdio: ['stream' in input ? 'pipe' : 'ignore', 'pipe', 'pipe', ...inherited],
-        windowsHide: true,
-      });
-    const child = 'folder' in input ? input.folder.pinned(start) : start();
+    const child = this.start(program);
     this.child = child;
     let failure: unknown;
     const stop = (cause?: unknown): void => {
@@ -110,6 +150,26 @@ export class Ripgrep {
   abandon(): void {
     this.abandoned = true;
     this.child?.kill('SIGKILL');
+  }
+
+  private start(program: string): ChildProcess {
+    const { input } = this;
+    const operands = 'files' in input ? input.files.map(ripgrepName) : 'paths' in input ? input.paths : ['-'];
+    const start = (cwd: string | undefined, inherited: number[] = []): ChildProcess => {
+      try {
+        return spawn(program, [...BASE_ARGUMENTS, ...this.options, '--', ...operands], {
+          env: {},
+          cwd,
+          stdio: ['stream' in input ? 'pipe' : 'ignore', 'pipe', 'pipe', ...inherited],
+          windowsHide: true,
+        });
+      } catch (error) {
+        if (!isErrno(error, 'ENAMETOOLONG', 'E2BIG')) throw cannotRun(messageOf(error));
+        throw new FileJackError('TOO_LARGE', 'The pattern is too long for this system.', 'Use a shorter pattern.');
+      }
+    };
+    if ('folder' in input) return input.folder.pinned(start);
+    return withDescriptors('files' in input ? input.files : [], platform.ripgrep.files, (fds) => start(undefined, fds));
   }
 
   private throwIfBadPattern(): void {

@@ -111,7 +111,7 @@ export class Workspace {
     const [first] = this.roots;
     const relative = first?.real && this.paths.below(first.real, path);
     if (relative !== undefined)
-      return /^(?:~|file:)/i.test(relative) ? `./${relative}` : this.paths.withSlashes(relative) || '.';
+      return /^(?:~|file:|%\w+%)/i.test(relative) ? `./${relative}` : this.paths.withSlashes(relative) || '.';
     const rooted = this.rootOf(path);
     return rooted ? this.paths.join(rooted.root.path, rooted.relative) : path;
   }
@@ -132,8 +132,8 @@ export class Workspace {
   }
 
   cache<T>(slot: CacheSlot<T>): StampCache<T> {
-    // Network file systems, and FAT on Windows, do not reliably move a folder's timestamps.
-    const trusts = (path: string): boolean => process.platform !== 'win32' && !this.mounts.holds(path);
+    // Network file systems do not reliably move a folder's timestamps.
+    const trusts = (path: string): boolean => this.disk.platform.trustsTimestamps && !this.mounts.holds(path);
     if (!this.caches.has(slot)) this.caches.set(slot, new StampCache(slot, trusts));
     return this.caches.get(slot) as StampCache<T>;
   }

@@ -1,12 +1,19 @@
-import { homedir } from 'node:os';
 import { FileJackError } from '../errors.js';
 import type { Bytes } from '../text/encoding.js';
 import { fold } from '../text/names.js';
 import { denied, type Rule } from './denial.js';
 import { appliesAnywhere, PathSet } from './path-set.js';
-import { PathRules } from './paths.js';
+import { localPaths, type PathRules } from './paths.js';
 import { isPrivateKey, mayBePrivateKey } from './private-keys.js';
-import { isInHistory, isNamedLikeKey, isSecret, isStagingFile, runsCode, systemDirectoryOf } from './protected.js';
+import {
+  homeSettingsOf,
+  isInHistory,
+  isNamedLikeKey,
+  isSecret,
+  isStagingFile,
+  runsCode,
+  systemDirectoryOf,
+} from './protected.js';
 
 export type Intent = 'read' | 'write';
 
@@ -60,10 +67,11 @@ export class AccessPolicy {
     readonly options: AccessPolicyOptions = {},
     private readonly surroundings: Surroundings = {},
   ) {
-    const paths = surroundings.paths ?? new PathRules(process.platform, homedir());
+    const paths = surroundings.paths ?? localPaths();
     const spellings = (rules: readonly string[] = []): string[] =>
       rules.flatMap((rule) => {
-        if (appliesAnywhere(rule)) return rule.startsWith('**/') ? rule : `**/${rule}`;
+        const glob = paths.withSlashes(rule);
+        if (appliesAnywhere(glob)) return glob.startsWith('**/') ? glob : `**/${glob}`;
         const path = paths.resolve(process.cwd(), paths.expand(rule));
         return [...new Set([path, surroundings.realSpelling?.(path) ?? path])];
       });
@@ -75,7 +83,7 @@ export class AccessPolicy {
     this.unprotected = new PathSet(spellings(options.unprotected_paths).map((path) => this.grantKey(path)));
     this.reserved = new PathSet(keys(surroundings.reserved), { globs: false });
     this.configFiles = new PathSet(keys(surroundings.configFiles), { globs: false });
-    this.homes = keys([paths.home]).map((home) => `${home.replace(/\/$/, '')}/.`);
+    this.homes = keys([paths.home]).map((home) => `${home.replace(/\/$/, '')}/`);
     this.allowedEndings = (options.allowed_extensions ?? []).map(extensionEnding);
     this.deniedEndings = (options.denied_extensions ?? []).map(extensionEnding);
   }
@@ -120,9 +128,13 @@ export class AccessPolicy {
     return allowed ? undefined : 'allowed_extensions';
   }
 
+  permitsSize(bytes: number): boolean {
+    return bytes <= (this.options.max_file_size || bytes);
+  }
+
   checkSize(bytes: number, path: string): void {
     const limit = this.options.max_file_size;
-    if (!limit || bytes <= limit) return;
+    if (this.permitsSize(bytes)) return;
     throw new FileJackError(
       'TOO_LARGE',
       `The size of "${path}", ${bytes} bytes, exceeds max_file_size (${limit} bytes).`,
@@ -149,7 +161,11 @@ export class AccessPolicy {
 
   private protection(key: string, root: string, action: Action, isFile: boolean): Rule | undefined {
     if (action !== 'accompany' && isSecret(key, isFile)) return 'secret';
-    if (this.homes.some((dotted) => key.startsWith(dotted) && !this.paths.key(root).startsWith(dotted))) return 'home';
+    for (const home of this.homes) {
+      const settings = key.startsWith(home) ? homeSettingsOf(key.slice(home.length), this.paths.platform) : undefined;
+      if (settings !== undefined && !this.paths.key(root).startsWith(home + settings))
+        return settings === '.' ? 'home' : 'home_settings';
+    }
     if (action === 'read') return undefined;
     // A file named .git only points to a history that lies elsewhere.
     if (action === 'accompany' && !isFile && isInHistory(key)) return 'history';

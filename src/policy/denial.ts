@@ -19,6 +19,7 @@ const DENIALS = {
   private_key: ['holds a private key, so it is a protected secret', UNPROTECT],
   history: ["is a repository's history", UNPROTECT],
   home: ['is a protected dot-named entry in the home directory', 'Ask the user to name it with --root.'],
+  home_settings: ["is among the programs' settings in the home directory", 'Ask the user to name it with --root.'],
   runs_code: ['can run code or grant access, so it is not writable', UNPROTECT],
   reserved: ["belongs to FileJack's own state", 'Use another path; list_changes and undo_change reach the undo store.'],
   root: ['is a root or holds one, so it cannot be moved, replaced or removed', 'Act on the entries inside it instead.'],

@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import { posix, win32 } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { FileJackError, invalid } from '../errors.js';
@@ -7,6 +8,10 @@ const MAX_PATH_CHARS = 4096;
 const MAX_DEPTH = 256;
 const WINDOWS_DEVICE = /^(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|$)/i;
 const WINDOWS_SHORT_NAME = /^[^.]{1,6}~\d{1,6}(?:\.[^.]{1,3})?$/;
+
+export function localPaths(): PathRules {
+  return new PathRules(process.platform, homedir());
+}
 
 /** How one platform spells paths. It does no I/O, so every platform's rules run anywhere. */
 export class PathRules {
@@ -27,7 +32,8 @@ export class PathRules {
       const limits = `${MAX_PATH_CHARS} characters and ${MAX_DEPTH} levels`;
       throw new FileJackError('TOO_LARGE', `The path is too long: the limits are ${limits}.`, 'Use a shorter path.');
     }
-    const path = /^file:\//i.test(input) ? this.fromUrl(input) : input;
+    const given = /^file:\//i.test(input) ? this.fromUrl(input) : input;
+    const path = this.platform === 'win32' ? plainWindowsPath(given) : given;
     if (path === '') throw invalid('The path is empty.', 'Give a path; "." is the first root.');
     if (path.includes('\0') || !path.isWellFormed()) {
       throw invalid('The path has a NUL or a lone surrogate in it.', 'Remove that character.');
@@ -83,6 +89,22 @@ export class PathRules {
     return this.platform === 'win32' ? path.replaceAll('\\', '/') : path;
   }
 
+  /** On Windows a backslash separates. It escapes only in a glob that has it before a closing bracket, as in `\[id\]`. */
+  globWithSlashes(glob: string): string {
+    if (this.platform !== 'win32') return glob;
+    return glob.replace(/\\[\]})]/.test(glob) ? /\\(?![[\]{}()])/g : /\\/g, '/');
+  }
+
+  /** Splits a list as Windows writes one, at each `;` that another path or a glob follows. */
+  splitList(text: string): string[] {
+    return this.platform === 'win32' ? text.split(/;(?=\s*(?:[a-z]:[\\/]|[\\/*~%]|$))/i) : [text];
+  }
+
+  /** Whether Windows may take this for the 8.3 form of a longer name. */
+  looksLikeShortName(name: string): boolean {
+    return this.platform === 'win32' && WINDOWS_SHORT_NAME.test(name);
+  }
+
   /** Why Windows would take the part of a path below a root for something other than a plain name. */
   nameProblem(relative: string): string | undefined {
     if (this.platform !== 'win32' || relative === '') return undefined;
@@ -91,7 +113,6 @@ export class PathRules {
       if (/[<>"|?*\p{Cc}]/u.test(name)) return 'has a character that Windows reserves';
       if (/[. ]$/.test(name)) return 'has a name that ends in a dot or a space';
       if (WINDOWS_DEVICE.test(name)) return 'names a device';
-      if (WINDOWS_SHORT_NAME.test(name)) return 'has an 8.3 short name, which can stand for a denied one';
     }
     return undefined;
   }
@@ -106,4 +127,16 @@ export class PathRules {
       );
     }
   }
+}
+
+/** Takes off what other programs put before a drive or a share. What cannot be meant as it stands is refused. */
+function plainWindowsPath(path: string): string {
+  const [variable] = /^(?:%\w+%|\$env:\w+)(?=[\\/]|$)/i.exec(path) ?? [];
+  if (variable)
+    throw invalid(
+      `"${path}" starts with ${variable}, and variables are not expanded.`,
+      'Write the full path; ~ is the home folder.',
+    );
+  if (/;\s*[a-z]:[\\/]/i.test(path)) throw invalid(`"${path}" is several paths in one.`, 'Give each path on its own.');
+  return path.replace(/^[\\/]{2}\?[\\/]UNC[\\/]/i, '\\\\').replace(/^(?:[\\/]{2}\?)?[\\/]([a-z]:)(?:[\\/]|$)/i, '$1\\');
 }

@@ -19,6 +19,8 @@ const SECRET = component(
   String.raw`\.docker/config\.json|\.config/(?:gcloud|gh|rclone)|\.(?:cargo|gem|terraform\.d)/credentials[^/]*`,
   String.raw`\.m2/settings(?:-security)?\.xml|\.gradle/gradle\.properties|\.composer/auth\.json`,
   String.raw`_netrc|application_default_credentials\.json|\.htpasswd|\.streamlit/secrets\.toml`,
+  // Where Windows and macOS keep passwords.
+  'appdata/(?:roaming|local)/microsoft/(?:credentials|protect|vault)|library/keychains',
   // A repository's settings can hold a password in a remote's address.
   String.raw`\.git/(?:(?:modules|worktrees)/.+/)?config(?:\.worktree)?|\.hg/hgrc|\.jj/repo/(?:config\.toml|store/git/config)`,
   `id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][^/.]*)?${BACKUP}`,
@@ -43,8 +45,17 @@ const RUNS_CODE = component(
   String.raw`\.(?:vscode|zed|idea|devcontainer(?:\.json)?|exrc|vimrc|nvim\.lua|dir-locals\.el)|[^/]*\.code-workspace`,
   // Start-up files of shells.
   String.raw`\.(?:profile|direnv|bashrc|bash_(?:profile|login|logout|aliases)|zshrc|zshenv|zprofile|zlogin|zlogout)`,
-  String.raw`\.(?:kshrc|cshrc|tcshrc|login|xprofile)|config\.fish|microsoft\.powershell_profile\.ps1`,
+  String.raw`\.(?:kshrc|cshrc|tcshrc|login|xprofile)|config\.fish|microsoft\.\w+_profile\.ps1`,
+  String.raw`(?:windows)?powershell/profile\.ps1`,
+  // What Windows and macOS start at login.
+  'start menu/programs/startup|library/launch(?:agents|daemons)',
 );
+
+/** What dot-named entries are on Linux. The user's own documents in the cloud lie among them on macOS. */
+const HOME_SETTINGS: Record<string, RegExp> = {
+  win32: /^(?:appdata|ntuser\.[^/]*|(?:documents|onedrive[^/]*\/[^/]+)\/(?:windows)?powershell)(?=\/|$)/,
+  darwin: /^library(?=\/|$)(?!\/(?:mobile documents|cloudstorage)(?:\/|$))/,
+};
 
 export const STAGING_PREFIX = '.filejack-';
 const STAGING = /\/\.filejack-\w+-\d+\.(?:new|old)(?:\/|$)/;
@@ -53,6 +64,11 @@ const STAGING = /\/\.filejack-\w+-\d+\.(?:new|old)(?:\/|$)/;
 export function systemDirectoryOf(key: string): { path: string; name: string } | undefined {
   const match = SYSTEM.exec(key);
   return match ? { path: match[0], name: match[1] ?? match[2] ?? '' } : undefined;
+}
+
+/** How a path from the home directory starts, if that puts it among the settings of programs. */
+export function homeSettingsOf(relativeKey: string, platform: string): string | undefined {
+  return relativeKey.startsWith('.') ? '.' : HOME_SETTINGS[platform]?.exec(relativeKey)?.[0];
 }
 
 /** Desktop clients often start a server where programs are installed, such as in System32. */

@@ -2,7 +2,7 @@ import { formatNamed } from '../documents/recognition.js';
 import { FileJackError, hasCode, unlessRefused } from '../errors.js';
 import type { Folder } from '../fence/folder.js';
 import type { OpenFile } from '../fence/open-file.js';
-import { MAX_FILES_PER_RUN, Ripgrep, ripgrepName } from '../fence/ripgrep.js';
+import { isFullRun, operandChars, Ripgrep, ripgrepName } from '../fence/ripgrep.js';
 import type { Job } from '../job.js';
 import { Denial } from '../policy/denial.js';
 import { splitPath } from '../position.js';
@@ -25,8 +25,6 @@ interface Share {
   readonly withheld: Set<number>;
 }
 
-/** Well within each platform's limit on a command line, with room for the pattern. */
-const MAX_ARGUMENT_CHARS = process.platform === 'win32' ? 4000 : 100_000;
 /** Ripgrep holds a whole line in memory, and a disk image is one line. A larger file is always a candidate. */
 const MAX_FILTERED_BYTES = 8 << 20;
 /** A link that was swapped in can lead ripgrep to a pipe, where it would wait for ever. */
@@ -68,7 +66,11 @@ export class Prefilter {
   ) {}
 
   get isFull(): boolean {
-    return this.files >= this.capacity || this.chars >= MAX_ARGUMENT_CHARS;
+    return this.files >= this.capacity || this.isLineFull;
+  }
+
+  private get isLineFull(): boolean {
+    return this.chars >= this.top.workspace.disk.platform.ripgrep.maxOperandChars;
   }
 
   /** Takes as many of a folder's files as fit, and gives back the rest. A whole folder costs one argument. */
@@ -76,16 +78,19 @@ export class Prefilter {
     this.firstPath ??= folder.relative + folder.nameAt(indexes[0] ?? 0);
     const withheld = new Set<number>();
     let taken = indexes.length;
-    if (isQuick(folder) && isWhole) this.addOperand(`./${folder.relative}`);
+    // Ripgrep would download a file that is only in the cloud.
+    const isLocal = (index: number): boolean => !folder.isCloudOnly(index);
+    if (isQuick(folder) && isWhole && indexes.every(isLocal)) this.addOperand(`./${folder.relative}`);
     else if (isQuick(folder)) {
       taken = 0;
       // Ripgrep's limit on size does not hold for a file that is named outright.
       for (const entry of unlessRefused(() => folder.stat(indexes.slice(0, STAT_BATCH))) ?? [undefined]) {
         const index = indexes[taken++] ?? 0;
         const name = folder.nameAt(index);
-        if (entry && entry.size <= this.maxBytes && isFilterable(name)) this.addOperand(`./${folder.relative}${name}`);
+        if (entry && entry.size <= this.maxBytes && isFilterable(name) && isLocal(index))
+          this.addOperand(`./${folder.relative}${name}`);
         else withheld.add(index);
-        if (this.chars >= MAX_ARGUMENT_CHARS) break;
+        if (this.isLineFull) break;
       }
     }
     this.shares.push({ folder, indexes: indexes.slice(0, taken), withheld });
@@ -123,8 +128,14 @@ export class Prefilter {
       if (this.job.due) await this.job.pause();
     }
     const candidates: Candidate[] = [];
-    for (let from = 0; from < left.length; from += MAX_FILES_PER_RUN)
-      candidates.push(...(await this.filterOpened(left.slice(from, from + MAX_FILES_PER_RUN))));
+    let [run, files]: [typeof left, Candidate[]] = [[], []];
+    for (const [index, each] of left.entries()) {
+      run.push(each);
+      files.push(each[0]);
+      if (!isFullRun(files) && index < left.length - 1) continue;
+      candidates.push(...(await this.filterOpened(run)));
+      [run, files] = [[], []];
+    }
     return candidates;
   }
 
@@ -139,7 +150,7 @@ export class Prefilter {
 
   private addOperand(path: string): void {
     this.operands.push(path);
-    this.chars += path.length + 3;
+    this.chars += operandChars(path);
   }
 
   /** The folders for which ripgrep's answer counts, and in each the files that matched or that it passed over. */

@@ -18,7 +18,8 @@ const BRACKETED = /[[{]/;
 const MAX_TWO_WAY_NAMES = 4;
 
 /** A glob that starts with `!` matches all that the rest does not. */
-export function walkGlob(start: Folder, glob: string, ignoreCase = false): FolderMatcher {
+export function walkGlob(start: Folder, typed: string, ignoreCase = false): FolderMatcher {
+  const glob = start.workspace.paths.globWithSlashes(typed);
   if (!isNegated(start, glob)) return folderMatcher(start, glob, ignoreCase);
   const matches = excludeGlob(start, glob.slice(1));
   const isLeftOut: FolderMatcher = (folder, index) =>
@@ -27,7 +28,8 @@ export function walkGlob(start: Folder, glob: string, ignoreCase = false): Folde
   return (folder, index) => !isLeftOut(folder, index);
 }
 
-export function excludeGlob(start: Folder, glob: string): FolderMatcher {
+export function excludeGlob(start: Folder, typed: string): FolderMatcher {
+  const glob = start.workspace.paths.globWithSlashes(typed);
   refuseNegatedExclude(start, glob);
   const matches = folderMatcher(start, glob, false);
   if (!/.\/\*\*$/.test(glob)) return matches;
@@ -37,8 +39,9 @@ export function excludeGlob(start: Folder, glob: string): FolderMatcher {
 }
 
 /** For a file that was named outright. The glob starts at its root. */
-export function fileMatches(place: Place, glob: string): boolean {
+export function fileMatches(place: Place, typed: string): boolean {
   const { workspace, path } = place;
+  const glob = workspace.paths.globWithSlashes(typed);
   const { root, relative = '' } = workspace.rootOf(path) ?? {};
   const start = { workspace, path: root?.real ?? path };
   if (isNegated(start, glob)) return !fileMatches(place, glob.slice(1));

@@ -15,7 +15,7 @@ export class IgnoreRules {
     private readonly rules: Ignore,
     private readonly mayMatch: (name: string) => boolean,
     readonly outer: IgnoreRules | undefined,
-    private readonly ignoresCase: boolean,
+    readonly ignoresCase: boolean,
   ) {}
 
   /** No rules. Those parsed on top of it treat letter case in this way. It is the same object each time. */
@@ -28,12 +28,11 @@ export class IgnoreRules {
   }
 
   /** `base` is the file's folder, ending in `/`. */
-  static parse(base: string, text: string, outer: IgnoreRules | undefined): IgnoreRules {
+  static parse(base: string, text: string, outer: IgnoreRules | undefined, ignoresCase: boolean): IgnoreRules {
     const lines = text
       .replace(/^\ufeff/, '')
       .split(/\r?\n/)
       .filter((line) => line.length <= MAX_RULE_CHARS);
-    const ignoresCase = outer?.ignoresCase ?? process.platform !== 'linux';
     return new IgnoreRules(
       base,
       emptyRules(ignoresCase).add(lines),

@@ -9,6 +9,13 @@ import type { LockScope } from './lock-scope.js';
 import { HEARTBEAT_MS, NOBODY } from './owner.js';
 import { type ChangeRecord, storeFailure } from './record.js';
 
+/** It is gone on return, unless a program has it open. Then it goes a little later. */
+export function removeLock(disk: Disk, path: string): void {
+  disk
+    .patiently(path, () => tolerating(['ENOENT'], () => disk.unlink(path)))
+    .catch((error: unknown) => log(`a lock stays until this process ends: ${messageOf(error)}`));
+}
+
 /** A record in `active/` that this process owns. While it is there, its paths are locked. */
 export class Claim {
   private isActive = true;
@@ -45,10 +52,10 @@ export class Claim {
   }
 
   /** Moves the record into the history, which ends the lock. */
-  keepAs(id: string): void {
+  async keepAs(id: string): Promise<void> {
     try {
       const file = (): void => this.disk.rename(this.path, join(this.folders.changes, id));
-      if (!succeeds(['ENOENT'], file)) {
+      if (!(await this.disk.patiently(this.path, () => succeeds(['ENOENT'], file)))) {
         tolerating(['EEXIST'], () => this.disk.mkdir(this.folders.changes, 0o700));
         file();
       }
@@ -64,7 +71,7 @@ export class Claim {
       const id = (await settle(this.disk, this.record, this.folders.held, mustRevert))
         ? this.record.readHeading()?.id
         : undefined;
-      if (id !== undefined) this.keepAs(id);
+      if (id !== undefined) await this.keepAs(id);
       return id !== undefined;
     } catch (error) {
       this.giveUp(error);
@@ -82,7 +89,7 @@ export class Claim {
     clearInterval(this.heartbeat);
     try {
       this.record.close();
-      if (this.isActive) tolerating(['ENOENT'], () => this.disk.unlink(this.path));
+      if (this.isActive) removeLock(this.disk, this.path);
     } finally {
       this.onRelease();
     }

@@ -57,7 +57,9 @@ export class StoreLayout {
       const folders = foldersIn(this.real, VERSION_FOLDER);
       const [former, version] = [join(this.real, FORMER_FOLDER), join(this.real, VERSION_FOLDER)];
       // Every record of format 1 is one of format 2 too, so this one rename is the whole upgrade.
-      if (!this.disk.stat(version)) tolerating(['ENOENT'], () => this.disk.rename(former, version));
+      const upgrade = (): unknown =>
+        this.disk.stat(version) ?? tolerating(['ENOENT'], () => this.disk.rename(former, version));
+      await this.disk.patiently(former, upgrade);
       for (const path of [version, folders.changes, folders.held, folders.active])
         tolerating(['EEXIST'], () => this.disk.mkdir(path, 0o700));
       await Promise.all([dirname(this.real), this.real, version].map((path) => this.disk.syncDirectory(path)));

@@ -1,4 +1,4 @@
-import { isAbsolute, resolve } from 'node:path';
+import { isAbsolute, resolve, sep } from 'node:path';
 import * as z from 'zod';
 import type { Item, Step } from '../steps.js';
 
@@ -46,9 +46,7 @@ export interface Heading {
 
 function buildSchemas() {
   const path = z.string().refine((text) => isAbsolute(text) && resolve(text) === text && !text.includes('\0'));
-  const name = z
-    .string()
-    .refine((text) => !/^\.{0,2}$|[/\0]/.test(text) && (process.platform !== 'win32' || !text.includes('\\')));
+  const name = z.string().refine((text) => !/^\.{0,2}$|[/\0]/.test(text) && !text.includes(sep));
   const size = z.int().nonnegative();
   const blob = z.object({ size, sha256: z.string(), offset: size.optional() });
   const mode = size.max(0o7777);
@@ -63,7 +61,12 @@ function buildSchemas() {
   const item: z.ZodType<Item<Blob>> = z.lazy(() =>
     z.discriminatedUnion('kind', [
       z.object({ kind: z.literal('file'), ...attributes, content: blob }),
-      z.object({ kind: z.literal('link'), ...attributes, target: z.string().regex(/^[^\0]+$/) }),
+      z.object({
+        kind: z.literal('link'),
+        ...attributes,
+        target: z.string().regex(/^[^\0]+$/),
+        linkType: z.enum(['file', 'dir', 'junction']).optional(),
+      }),
       z.object({ kind: z.literal('dir'), ...attributes, children: z.array(z.tuple([name, item])) }),
       z.object({ kind: z.literal('special'), ...attributes }),
     ]),
@@ -121,7 +124,7 @@ function buildSchemas() {
     folders: paths,
     homes: paths,
   });
-  return { claim: z.array(z.string()), heading, steps, reached: size };
+  return { claim: z.array(z.string()), heading, steps, stepIndex: size };
 }
 
 let built: ReturnType<typeof buildSchemas> | undefined;

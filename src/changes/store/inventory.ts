@@ -67,8 +67,9 @@ export class Inventory {
     const { disk, folders } = this;
     const paths = held.map((name) => join(folders.held, name));
     // An undo then finds the entry whole or not at all.
-    for (const path of paths) tolerating(['ENOENT'], () => disk.rename(path, path + GONE));
-    tolerating(['ENOENT'], () => disk.unlink(join(folders.changes, id)));
+    for (const path of paths)
+      await disk.patiently(path, () => tolerating(['ENOENT'], () => disk.rename(path, path + GONE)));
+    await disk.patiently(id, () => tolerating(['ENOENT'], () => disk.unlink(join(folders.changes, id))));
     for (const path of paths.flatMap((each) => [each + SIZE, each + GONE])) await discard(disk, path, this.job);
   }
 

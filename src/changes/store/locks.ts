@@ -5,7 +5,7 @@ import type { Disk } from '../../fence/disk.js';
 import { isErrno, tolerating } from '../../fence/os-error.js';
 import type { Job } from '../../job.js';
 import { log } from '../../log.js';
-import { Claim } from './claim.js';
+import { Claim, removeLock } from './claim.js';
 import type { StoreFolders, StoreLayout } from './folders.js';
 import { LockScope } from './lock-scope.js';
 import { describeSelf, isAlive, LEASE_MS } from './owner.js';
@@ -21,6 +21,7 @@ const MAX_POLL_MS = 10;
 export class Locks {
   /** This process's own changes wait in order here, without polling. */
   private readonly queue = new Set<{ scope: LockScope; done: Promise<void> }>();
+  /** Their tickets. */
   private readonly held = new Set<string>();
   private self: string | undefined;
 
@@ -35,18 +36,18 @@ export class Locks {
     const ahead = [...this.queue].filter((other) => other.scope.overlaps(scope));
     let leave = (): void => {};
     const turn = { scope, done: new Promise<void>((resolve) => (leave = resolve)) };
-    const name = this.nameFor(this.newTicket());
+    const ticket = this.newTicket();
     const onRelease = (): void => {
       this.queue.delete(turn);
-      this.held.delete(name);
+      this.held.delete(ticket);
       leave();
     };
     this.queue.add(turn);
-    this.held.add(name);
+    this.held.add(ticket);
     try {
       for (const { done } of ahead) await done;
-      const [folders, record] = await this.contend(name, scope, job);
-      return new Claim(this.disk, folders, join(folders.active, name), record, scope, onRelease);
+      const [folders, path, record] = await this.contend(ticket, scope, job);
+      return new Claim(this.disk, folders, path, record, scope, onRelease);
     } catch (error) {
       onRelease();
       throw storeFailure(error);
@@ -79,20 +80,23 @@ export class Locks {
     return isClear;
   }
 
-  private async contend(name: string, scope: LockScope, job: Job): Promise<[StoreFolders, ChangeRecord]> {
+  private async contend(ticket: string, scope: LockScope, job: Job): Promise<[StoreFolders, string, ChangeRecord]> {
     const giveUpAt = performance.now() + PATIENCE_MS;
     const found = this.layout.find();
     let folders = found?.isCurrent ? found : await this.layout.create();
     let record: ChangeRecord | undefined;
+    let name = '';
     const withdraw = (): void => {
       record?.close();
       record = undefined;
-      tolerating(['ENOENT'], () => this.disk.unlink(join(folders.active, name)));
+      removeLock(this.disk, join(folders.active, name));
     };
     try {
       for (let round = 1; ; round++) {
         job.throwIfCancelled();
         if (!record) {
+          // On Windows a name stays taken for as long as a rival is still reading the file that had it.
+          name = this.nameFor(round === 1 ? ticket : `${ticket}-${round}`);
           const create = (): ChangeRecord => new ChangeRecord(this.disk.create(join(folders.active, name), 0o600));
           record = tolerating(['ENOENT'], create);
           if (!record) folders = await this.layout.create();
@@ -100,7 +104,7 @@ export class Locks {
           record.append('claim', [...scope.keys]);
         }
         const rivals = await this.rivals(folders, scope);
-        if (rivals.length === 0) return [folders, record];
+        if (rivals.length === 0) return [folders, join(folders.active, name), record];
         if (rivals.some((rival) => rival < name)) withdraw();
         else record.touch();
         if (performance.now() > giveUpAt)
@@ -122,7 +126,7 @@ export class Locks {
   private async rivals(folders: StoreFolders, scope: LockScope): Promise<string[]> {
     const rivals: string[] = [];
     for (const name of this.disk.list(folders.active).names) {
-      if (this.held.has(name)) continue;
+      if (this.held.has(name.split(/[-.]/, 1)[0] ?? '')) continue;
       const other = this.inspect(folders, name);
       if (other && !other.scope.overlaps(scope)) continue;
       if (other?.isAlive === false) await this.takeOver(folders, name, other.scope);
@@ -137,9 +141,11 @@ export class Locks {
     name: string,
   ): { scope: LockScope; isAlive: boolean; roots: string[] } | undefined {
     const path = join(folders.active, name);
-    const entry = this.disk.stat(path);
+    // A file whose removal is pending refuses everything.
+    const going = this.disk.platform.sharing?.errnos ?? [];
+    const entry = tolerating(going, () => this.disk.stat(path));
     if (entry && entry.kind !== 'file') return { scope: new LockScope([]), isAlive: true, roots: [] };
-    const file = tolerating(['ENOENT', 'ELOOP', 'ESTALE'], () => this.disk.open(path));
+    const file = tolerating(['ENOENT', 'ELOOP', 'ESTALE', ...going], () => this.disk.open(path));
     if (!file) return undefined;
     try {
       const record = new ChangeRecord(file);
@@ -158,7 +164,7 @@ export class Locks {
   private async takeOver(folders: StoreFolders, name: string, scope: LockScope): Promise<void> {
     const path = join(folders.active, this.nameFor(name.split('.')[0] ?? ''));
     try {
-      this.disk.rename(join(folders.active, name), path);
+      await this.disk.patiently(path, () => this.disk.rename(join(folders.active, name), path));
     } catch (error) {
       if (isErrno(error, 'ENOENT')) return;
       throw error;

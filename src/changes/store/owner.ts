@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib';
 import type { Entry } from '../../fence/entry.js';
-import { processSpace, processStart } from '../../fence/processes.js';
+import { platform } from '../../fence/platform/current.js';
 
 export const HEARTBEAT_MS = 5000;
 /** How long an owner that cannot be seen directly may stay silent before it counts as dead. */
@@ -13,7 +13,7 @@ export const NOBODY = 'nobody';
 
 /** This process, as a part of a file name: `SPACE.PID.START`. */
 export function describeSelf(): string {
-  return `${crc32(processSpace()).toString(36)}.${process.pid}.${processStart(process.pid) ?? ''}`;
+  return `${crc32(platform.processSpace()).toString(36)}.${process.pid}.${platform.processStart(process.pid) ?? ''}`;
 }
 
 /** A lock dies with its process: at once on this machine, and after a silent lease on another. */
@@ -22,6 +22,7 @@ export function isAlive(owner: string, self: string, lock: Entry): boolean {
   const silence = Date.now() - lock.mtimeMs;
   if (!/^[1-9]\d{0,8}$/.test(pid)) return false;
   if (space !== self.split('.')[0]) return silence < LEASE_MS;
-  const started = processStart(Number(pid));
-  return started === '' ? silence < LONG_LEASE_MS : started === start;
+  const started = platform.processStart(Number(pid));
+  if (started === undefined) return false;
+  return started === '' || start === '' ? silence < LONG_LEASE_MS : started === start;
 }

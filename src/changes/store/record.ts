@@ -8,7 +8,7 @@ import { type Content, type OpenBytes, pump, slice } from '../content.js';
 import { mapStep, type Step } from '../steps.js';
 import { type Blob, type Heading, schemas } from './format.js';
 
-type FrameName = 'claim' | 'heading' | 'data' | 'steps' | 'reached' | 'commit';
+type FrameName = 'claim' | 'heading' | 'data' | 'steps' | 'reached' | 'reverted' | 'commit';
 
 export interface RecordContents {
   heading?: Heading | undefined;
@@ -16,7 +16,11 @@ export interface RecordContents {
   stepsOffset: number;
   /** For each step that was marked as begun, where its mark starts. */
   marks: Map<number, number>;
+  /** The steps that were taken back out of turn, past one that was stuck. */
+  reverted: Set<number>;
   committed: boolean;
+  /** Where the last whole frame ends. */
+  end: number;
 }
 
 const MAX_HEADER_BYTES = 40;
@@ -102,10 +106,18 @@ export class ChangeRecord {
 
   /** By default the steps' contents are read from this record, for as long as it is open. */
   read(contentOf = (blob: Blob): Content => this.contentOf(blob)): RecordContents {
-    const contents: RecordContents = { stepsOffset: 0, marks: new Map(), committed: false };
-    for (const { name, offset, parse } of this.frames()) {
+    const contents: RecordContents = {
+      stepsOffset: 0,
+      marks: new Map(),
+      reverted: new Set(),
+      committed: false,
+      end: 0,
+    };
+    for (const { name, offset, end, parse } of this.frames()) {
+      contents.end = end;
       if (name === 'heading') contents.heading = parse(schemas().heading);
-      if (name === 'reached') contents.marks.set(parse(schemas().reached) ?? -1, offset);
+      if (name === 'reached') contents.marks.set(parse(schemas().stepIndex) ?? -1, offset);
+      if (name === 'reverted') contents.reverted.add(parse(schemas().stepIndex) ?? -1);
       if (name === 'commit') contents.committed = true;
       if (name !== 'steps') continue;
       contents.steps = parse(schemas().steps)?.map((step) => mapStep(step, contentOf));
@@ -153,7 +165,12 @@ export class ChangeRecord {
     }));
   }
 
-  private *frames(): Generator<{ name: string; offset: number; parse<T>(schema: z.ZodType<T>): T | undefined }> {
+  private *frames(): Generator<{
+    name: string;
+    offset: number;
+    end: number;
+    parse<T>(schema: z.ZodType<T>): T | undefined;
+  }> {
     for (let offset = 0; ; ) {
       const [header, name = '', digits, checksum] =
         /^([a-z]+) (\d+) ([0-9a-f]+)\n/.exec(this.readAt(offset, MAX_HEADER_BYTES).toString('latin1')) ?? [];
@@ -168,8 +185,9 @@ export class ChangeRecord {
           return undefined;
         }
       };
-      yield { name, offset, parse };
-      offset = start + length + 1;
+      const end = start + length + 1;
+      yield { name, offset, end, parse };
+      offset = end;
     }
   }
 }

@@ -79,14 +79,14 @@ export class Store {
   }
 
   /** The change is made by now, so a failure to prune is no failure of it. */
-  keep(claim: Claim, id: string, steps: readonly Step[]): void {
-    claim.keepAs(id);
+  async keep(claim: Claim, id: string, steps: readonly Step[]): Promise<void> {
+    await claim.keepAs(id);
     const prune = async (): Promise<void> => {
       // A redo puts an entry back under its old name, and it is pruned with the record of that name.
       const owners = new Set(steps.flatMap((step) => (step.op === 'hold' ? (step.name.split('-')[0] ?? []) : [])));
       owners.delete(id);
       for (const owner of owners) {
-        const record = tolerating(['ENOENT'], () => this.disk.open(join(claim.folders.changes, owner)));
+        const record = tolerating(['ENOENT'], () => this.disk.open(join(claim.folders.changes, owner), 'update'));
         if (record) await closing(record, () => record.setModified(Date.now()));
       }
       await this.pruner.added(claim.record.size);

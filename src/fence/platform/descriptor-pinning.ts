@@ -1,7 +1,7 @@
 import fs from 'node:fs';
-import { tolerating } from './os-error.js';
+import { tolerating } from '../os-error.js';
+import { rawPath } from '../raw-names.js';
 import type { Pinning } from './pinning.js';
-import { rawPath } from './raw-names.js';
 
 const O_PATH = 0o10000000;
 const PIN = O_PATH | fs.constants.O_DIRECTORY | fs.constants.O_NOFOLLOW;
@@ -10,7 +10,7 @@ const MAX_KEPT = 32;
 
 /** Linux. Node has no `openat`, but a path through a descriptor in /proc does the same. */
 class DescriptorPinning implements Pinning {
-  readonly description = 'folders are pinned by descriptor';
+  readonly description = 'race-free; folders are pinned by descriptor';
   readonly raceFree = true;
   readonly noFollow = fs.constants.O_NOFOLLOW;
   /** Pins stay open until the event loop turns, and the kernel vouches for one again before each use. */

@@ -1,7 +1,7 @@
-import { createRequire } from 'node:module';
 import { getSystemErrorName } from 'node:util';
-import type { Lease, Xattrs } from './entry.js';
-import { OsError } from './os-error.js';
+import type { Lease, Xattrs } from '../entry.js';
+import { OsError } from '../os-error.js';
+import type { Koffi } from './native.js';
 
 const [F_SETSIG, F_SETLEASE, F_GETLEASE] = [10, 1024, 1025];
 const LEASES = { read: 0, write: 1, none: 2 } as const;
@@ -9,8 +9,6 @@ const LEASES = { read: 0, write: 1, none: 2 } as const;
 const SIGURG = 23;
 /** The kernel's limit on a value, and on a list of names. */
 const MAX_XATTR_BYTES = 64 << 10;
-
-type Koffi = typeof import('koffi');
 
 /** The system calls of Linux that Node lacks. A failure is an `OsError` about `path`. */
 export class LinuxCalls {
@@ -78,17 +76,4 @@ export class LinuxCalls {
 
 function cString(name: string): Buffer {
   return Buffer.from(`${name}\0`, 'latin1');
-}
-
-let loaded: LinuxCalls | null | undefined;
-
-/** Undefined on other platforms, and where the optional package koffi does not load. It is loaded at first use. */
-export function linuxCalls(): LinuxCalls | undefined {
-  try {
-    if (loaded === undefined)
-      loaded = process.platform === 'linux' ? new LinuxCalls(createRequire(import.meta.url)('koffi')) : null;
-  } catch {
-    loaded = null;
-  }
-  return loaded ?? undefined;
 }

@@ -1,0 +1,95 @@
+// Runs the tests as Windows Node under Wine, on Linux x64: npm run test:wine [-- VITEST-ARGUMENTS]
+// It needs wine, the mingw-w64 binutils and micromamba. WINE_NODE picks a release of Node, such as 22.14.
+import { spawn, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { npm, PROJECT, run } from './programs.js';
+
+const WINE = 'wine';
+const NODE_RELEASE = process.env.WINE_NODE ?? '22';
+const HOME = join(tmpdir(), 'filejack-wine');
+const PREFIX = join(HOME, 'prefix');
+const NODE_FOLDER = join(HOME, `node-${NODE_RELEASE}`);
+/** A copy of the project with Windows' native packages. It is drive F:. */
+const COPY = join(HOME, 'project');
+const PROGRAMS = {
+  [WINE]: "Debian's wine and wine64",
+  'x86_64-w64-mingw32-ld': "Debian's binutils-mingw-w64-x86-64",
+  micromamba: 'micromamba',
+};
+const env = {
+  ...process.env,
+  WINEPREFIX: PREFIX,
+  WINEARCH: 'win64',
+  WINEDEBUG: '-all',
+  WINEDLLOVERRIDES: 'mscoree=;mshtml=;winemenubuilder.exe=',
+  LANG: 'C.UTF-8',
+  NO_COLOR: '1',
+  UNDER_WINE: '1',
+};
+
+/** Wine's services outlive the command that starts them, and would hold a pipe of ours open. */
+function detached(command, ...args) {
+  spawnSync(command, args, { env, stdio: 'ignore', detached: true });
+}
+
+function makePrefix() {
+  detached('wineboot', '--init');
+  detached(WINE, 'winecfg', '-v', 'win10');
+  detached('wineserver', '--wait');
+  fs.symlinkSync(COPY, join(PREFIX, 'dosdevices/f:'));
+  // Rust programs ask for ProcessPrng, which Wine 8 lacks. An older function with the same arguments stands in.
+  const library = join(PREFIX, 'drive_c/windows/system32/bcryptprimitives.dll');
+  if (fs.existsSync(library)) return;
+  const [exports, object] = [join(HOME, 'forward.def'), join(HOME, 'forward.o')];
+  fs.writeFileSync(exports, 'LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n');
+  run('x86_64-w64-mingw32-as', ['-o', object, '/dev/null']);
+  run('x86_64-w64-mingw32-ld', ['--shared', '--entry=0', '-o', library, object, exports]);
+}
+
+/** Copies the built project. Its packages are installed again only when the lock file has changed. */
+function copyProject() {
+  const lock = (folder) => fs.readFileSync(join(folder, 'package-lock.json'), 'utf8');
+  const isInstalled = fs.existsSync(join(COPY, 'node_modules/.package-lock.json')) && lock(COPY) === lock(PROJECT);
+  const ownEntries = (folder) => fs.readdirSync(folder).filter((name) => !['node_modules', '.git'].includes(name));
+  fs.mkdirSync(COPY, { recursive: true });
+  for (const name of ownEntries(COPY)) fs.rmSync(join(COPY, name), { recursive: true });
+  for (const name of ownEntries(PROJECT)) fs.cpSync(join(PROJECT, name), join(COPY, name), { recursive: true });
+  if (!isInstalled) npm(['ci', '--os=win32', '--cpu=x64', '--ignore-scripts', '--no-audit'], { cwd: COPY });
+}
+
+/** Node cannot write to a Unix pipe or terminal under Wine 8, so its output goes to a file, which is followed. */
+async function windowsNode(...args) {
+  const log = join(HOME, `output-${process.pid}.log`);
+  const fd = fs.openSync(log, 'a+');
+  fs.unlinkSync(log);
+  const child = spawn(WINE, [join(NODE_FOLDER, 'node.exe'), ...args], { cwd: COPY, env, stdio: ['ignore', fd, fd] });
+  let shown = 0;
+  const follow = () => {
+    const fresh = Buffer.alloc(fs.fstatSync(fd).size - shown);
+    shown += fs.readSync(fd, fresh, 0, fresh.length, shown);
+    process.stdout.write(fresh);
+  };
+  const timer = setInterval(follow, 250);
+  const status = await new Promise((resolve) => child.on('exit', resolve));
+  clearInterval(timer);
+  follow();
+  return status ?? 1;
+}
+
+for (const [program, source] of Object.entries(PROGRAMS))
+  if (spawnSync(program, ['--version'], { env }).error) throw new Error(`${program} is missing. Install ${source}.`);
+fs.mkdirSync(HOME, { recursive: true });
+if (!fs.existsSync(join(NODE_FOLDER, 'node.exe'))) {
+  const from = ['--platform', 'win-64', '--override-channels', '--channel', 'conda-forge'];
+  run('micromamba', ['create', '-qy', '-r', join(HOME, 'mamba'), '-p', NODE_FOLDER, ...from, `nodejs=${NODE_RELEASE}`]);
+}
+run(process.execPath, [join(PROJECT, 'scripts/build.js')]);
+copyProject();
+if (!fs.existsSync(PREFIX)) makePrefix();
+detached('wineserver', '--persistent=60');
+detached('wineboot');
+// Without a code cache for this Node, each of the tests' servers would take longer to start.
+await windowsNode('-e', "import('./scripts/code-cache.js').then((cache) => cache.writeCodeCache())");
+process.exitCode = await windowsNode('node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2));
