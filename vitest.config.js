@@ -1,3 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({ test: { include: ['test/**/*.test.js'], testTimeout: 60_000, maxWorkers: 2 } });
+const hasLacks = process.env.UNDER_WINE || process.env.EXFAT_FOLDER;
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.js'],
+    setupFiles: hasLacks ? ['test/support/lacks.js'] : [],
+    testTimeout: hasLacks ? 180_000 : 60_000,
+    maxWorkers: 2,
+  },
+});

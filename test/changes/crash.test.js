@@ -5,7 +5,7 @@ import { crc32 } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { run, scratch, snapshot } from '../support/harness.js';
 import { killRuns, SCENARIOS, Site, treeOf } from './kill-runs.js';
-import { isLinux, isPosix, serve } from './support.js';
+import { isLinux, serve } from './support.js';
 
 /** A replace that was killed with part of its files published. */
 async function halfPublished() {
@@ -19,7 +19,7 @@ async function halfPublished() {
   throw new Error('every kill came too late');
 }
 
-describe.skipIf(!isPosix)('SIGKILL', () => {
+describe('SIGKILL', () => {
   test.each([
     ['replace', 4],
     ['mixed', 6],
@@ -42,28 +42,38 @@ describe.skipIf(!isPosix)('SIGKILL', () => {
     expect(site.stored('active')).toEqual([]);
   });
 
-  test('keeps an edit that the user made before the restart, and the old content beside it', async () => {
+  test.skipIf(!isLinux)(
+    'keeps an edit that the user made before the restart, and the old content beside it',
+    async () => {
+      const { site, before } = await halfPublished();
+      fs.writeFileSync(join(site.root, 'd0/f001.txt'), 'mine');
+      fs.writeFileSync(join(site.root, 'd9/f299.txt'), 'mine too');
+      const rescued = /is in ".*(d0\/f001\.txt\.recovered-\w+)"/.exec(site.restart())[1];
+      expect(treeOf(site.root)).toEqual({
+        ...before,
+        'd0/f001.txt': expect.stringMatching(/ mine$/),
+        'd9/f299.txt': expect.stringMatching(/ mine too$/),
+        [rescued]: before['d0/f001.txt'],
+      });
+    },
+  );
+
+  test.skipIf(isLinux)('keeps an edit that the user made before the restart to a file written in place', async () => {
     const { site, before } = await halfPublished();
     fs.writeFileSync(join(site.root, 'd0/f001.txt'), 'mine');
-    fs.writeFileSync(join(site.root, 'd9/f299.txt'), 'mine too');
-    const rescued = /is in ".*(d0\/f001\.txt\.recovered-\w+)"/.exec(site.restart())[1];
-    expect(treeOf(site.root)).toEqual({
-      ...before,
-      'd0/f001.txt': expect.stringMatching(/ mine$/),
-      'd9/f299.txt': expect.stringMatching(/ mine too$/),
-      [rescued]: before['d0/f001.txt'],
-    });
+    site.restart();
+    expect(treeOf(site.root)).toEqual({ ...before, 'd0/f001.txt': expect.stringMatching(/ mine$/) });
   });
 });
 
 // Kill points too narrow to hit by timing, laid out as the format describes them.
-describe.skipIf(!isPosix)('an abandoned record', () => {
+describe('an abandoned record', () => {
   const ID = '0000000000001';
   const blob = (text) => ({ size: text.length, sha256: createHash('sha256').update(text).digest('hex') });
   const file = (text) => ({ kind: 'file', content: blob(text) });
   const side = (index, ending) => `.filejack-${ID}-${index}.${ending}`;
 
-  function abandon(stateDir, root, steps, data = '') {
+  function abandon(stateDir, root, steps, data = '', marks = []) {
     const frame = (name, value, json = JSON.stringify(value)) =>
       `${name} ${Buffer.byteLength(json)} ${crc32(json).toString(16)}\n${json}\n`;
     const homes = steps(0).map(() => root);
@@ -80,7 +90,7 @@ describe.skipIf(!isPosix)('an abandoned record', () => {
     fs.mkdirSync(join(stateDir, 'v2/active'), { recursive: true });
     fs.writeFileSync(
       join(stateDir, 'v2/active', `${ID}.nobody`),
-      `${head}${data}\n${frame('steps', steps(Buffer.byteLength(head)))}`,
+      `${head}${data}\n${frame('steps', steps(Buffer.byteLength(head)))}${marks.map((mark) => frame('reached', mark)).join('')}`,
     );
   }
 
@@ -129,6 +139,43 @@ describe.skipIf(!isPosix)('an abandoned record', () => {
       },
     ];
     expect(recover(root, steps, 'more\n')).toEqual({ a: 'log\n' });
+  });
+
+  test('with a step that is stuck has the others taken back, and none of them twice', () => {
+    // The names a and b were swapped by way of t.
+    const [root, stateDir] = [scratch({ a: 'was b', b: 'was a', stuck: 'NEW text' }), scratch()];
+    const at = (name) => join(root, name);
+    const move = (from, to) => ({ op: 'move', from: at(from), path: at(to), kind: 'file' });
+    const steps = (offset) => [
+      move('a', 't'),
+      move('b', 'a'),
+      move('t', 'b'),
+      {
+        op: 'patch',
+        path: at('stuck'),
+        at: 0,
+        removed: { ...blob('old text'), offset },
+        added: { ...blob('NEW text'), offset: offset + 8 },
+      },
+    ];
+    abandon(stateDir, root, steps, 'BAD textNEW text', [1, 2, 3]);
+    const active = join(stateDir, 'v2/active');
+    const restart = () => {
+      run([root], { env: { FILEJACK_STATE_DIR: stateDir } });
+      return ['a', 'b'].map((name) => fs.readFileSync(at(name), 'utf8'));
+    };
+    expect([restart(), restart()]).toEqual([
+      ['was a', 'was b'],
+      ['was a', 'was b'],
+    ]);
+    const record = join(active, fs.readdirSync(active)[0]);
+    fs.writeFileSync(record, fs.readFileSync(record, 'utf8').replace('BAD text', 'old text'));
+    fs.writeFileSync(at('stuck'), 'NEW text');
+    expect([restart(), fs.readFileSync(at('stuck'), 'utf8'), fs.readdirSync(active)]).toEqual([
+      ['was a', 'was b'],
+      'old text',
+      [],
+    ]);
   });
 
   test('is settled by a running server before it touches the same files', async () => {

@@ -2,18 +2,18 @@ import { deepStrictEqual } from 'node:assert';
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
+import { SCRATCH_PARENT } from '../support/trees.js';
 
 const BIN = fileURLToPath(new URL('../../dist/filejack.cjs', import.meta.url));
 const HANG_MS = 30_000;
 const times = (length, make) => Array.from({ length }, (_, index) => make(String(index).padStart(3, '0'), index));
 const sources = times(300, (n, index) => `d${Math.floor(index / 30)}/f${n}.txt`);
 
-/** Each has its files, its call, and landmarks: paths that get another inode, in this order, as it is published. */
+/** Each has its files, its call, and landmarks: paths that change, in this order, as it is published. */
 export const SCENARIOS = {
   replace: {
     files: Object.fromEntries(sources.map((name) => [name, `${name} uses oldName\n`.repeat(20)])),
@@ -60,14 +60,16 @@ export function treeOf(dir) {
     const stats = fs.lstatSync(path);
     return `${stats.mode.toString(8)} ${stats.isFile() ? `${stats.nlink} ${fs.readFileSync(path, 'latin1')}` : ''}`;
   };
-  return Object.fromEntries(fs.readdirSync(dir, { recursive: true }).map((name) => [name, describe(join(dir, name))]));
+  return Object.fromEntries(
+    fs.readdirSync(dir, { recursive: true }).map((name) => [name.replaceAll(sep, '/'), describe(join(dir, name))]),
+  );
 }
 
 /** A scenario's files and an empty store, and the means to run and kill servers on them. */
 export class Site {
   constructor(scenario) {
     this.scenario = scenario;
-    this.base = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), 'filejack-kill-')));
+    this.base = fs.realpathSync.native(fs.mkdtempSync(join(SCRATCH_PARENT, 'filejack-kill-')));
     this.root = join(this.base, 'root');
     this.env = { ...process.env, FILEJACK_STATE_DIR: join(this.base, 'state') };
     for (const [name, content] of Object.entries(scenario.files)) {
@@ -97,13 +99,16 @@ export class Site {
     }
   }
 
-  /** Gives a function that spins until `name` has another inode than it has now. */
+  /** Gives a function that spins until `name` is another file, or has been written to. */
   watch(name) {
-    const inode = () => fs.lstatSync(join(this.root, name), { throwIfNoEntry: false })?.ino;
-    const first = inode();
+    const stamp = () => {
+      const stats = fs.lstatSync(join(this.root, name), { throwIfNoEntry: false, bigint: true });
+      return `${stats?.ino} ${stats?.size} ${stats?.mtimeNs}`;
+    };
+    const first = stamp();
     return () => {
       const deadline = Date.now() + HANG_MS;
-      while (inode() === first) if (Date.now() > deadline) throw new Error(`${name} never changed`);
+      while (stamp() === first) if (Date.now() > deadline) throw new Error(`${name} never changed`);
     };
   }
 

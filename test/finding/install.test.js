@@ -1,8 +1,9 @@
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { canMount, isPosix, mount } from '../changes/support.js';
-import { connect, scratch } from '../support/harness.js';
+import { connect, environment, run, scratch } from '../support/harness.js';
 import { copyOfInstall } from '../support/install.js';
 
 test.skipIf(!isPosix).each(['writable', ...(canMount ? ['ro', 'noexec'] : [])])(
@@ -16,3 +17,20 @@ test.skipIf(!isPosix).each(['writable', ...(canMount ? ['ro', 'noexec'] : [])])(
     expect((await ok('grep_file', { path: '.', pattern: 'needle' })).text).toContain('1:needle');
   },
 );
+
+test.skipIf(!isPosix).each([0, 1, 2, 3])('doctor fails with a ripgrep that only exits with %i', (status) => {
+  const { bin, ripgrep } = copyOfInstall();
+  fs.writeFileSync(ripgrep, `#!/bin/sh\nexit ${status}\n`);
+  const result = spawnSync(process.execPath, [bin, 'doctor', scratch()], { env: environment(), encoding: 'utf8' });
+  expect([result.status, result.stdout.match(/\w+ +FAILED/g)]).toEqual([1, [expect.stringMatching(/^search/)]]);
+});
+
+test('doctor reads, writes, undoes and searches under any rules, and leaves no trace', () => {
+  const [root, state, temporary] = [scratch(), scratch(), scratch()];
+  const env = { FILEJACK_STATE_DIR: state, TMPDIR: temporary, TEMP: temporary };
+  const { status, stdout } = run(['doctor', root, '--read-only', '--denied-extensions=txt'], { env });
+  expect(stdout).toMatch(
+    /read +a file was read\n +write +a file was made.*\n +undo +an edit.*\n +search +ripgrep runs/,
+  );
+  expect([status, ...[root, state, temporary].flatMap((folder) => fs.readdirSync(folder))]).toEqual([0]);
+});

@@ -54,6 +54,81 @@ describe('Windows', () => {
   });
 });
 
+describe('Windows paths as people and other programs write them', () => {
+  test.each([
+    ['/c:/x/a', 'c:\\x\\a'],
+    ['/C:', 'C:\\'],
+    ['//?/C:/x', 'C:\\x'],
+    ['\\\\?\\UNC\\host\\share\\a', '\\\\host\\share\\a'],
+    ['C:\\100%\\a;b', 'C:\\100%\\a;b'],
+  ])('%s is %s', (given, path) => expect(windows.resolve('D:\\', windows.expand(given))).toBe(path));
+
+  test('a variable or a list in one path is named as the cause', () => {
+    for (const path of ['%USERPROFILE%', '%AppData%\\x', '$env:TEMP/x'])
+      expect(() => windows.expand(path)).toThrow('not expanded');
+    expect(() => windows.expand('C:\\a;D:\\b')).toThrow('several paths');
+    expect(['C:\\a;D:\\b', '**\\a;*.log', 'C:\\a;b'].map((text) => windows.splitList(text).length)).toEqual([2, 2, 1]);
+    expect([linux.expand('%HOME%'), linux.splitList('/a;/b')]).toEqual(['%HOME%', ['/a;/b']]);
+  });
+
+  test.each([
+    '**\\secrets',
+    '**\\secrets\\**',
+    '**\\secrets\\',
+    '**/secrets\\*.txt',
+    'C:\\x\\**\\secrets',
+    '/c:/x/a/secrets',
+    '~\\..\\..\\x\\a',
+  ])('the rule %s protects', (rule) => {
+    const policy = new AccessPolicy({ denied_paths: [rule] }, { paths: windows });
+    expect(['C:\\x\\a\\Secrets\\k.txt', 'C:\\x\\b.txt'].map((path) => policy.fileRule(path, 'C:\\x', 'read'))).toEqual([
+      'denied_paths',
+      undefined,
+    ]);
+  });
+
+  test('a backslash in a glob separates, unless it escapes brackets', () => {
+    const globs = ['src\\Main.ts', 'src\\**\\*.{c,h}', 'app\\[id]\\x', 'app\\\\[id\\]\\x'];
+    expect(globs.map((glob) => windows.globWithSlashes(glob))).toEqual([
+      'src/Main.ts',
+      'src/**/*.{c,h}',
+      'app/[id]/x',
+      'app/\\[id\\]/x',
+    ]);
+    expect(globs.map((glob) => linux.globWithSlashes(glob))).toEqual(globs);
+  });
+});
+
+test.each([
+  [windows, '', 'AppData/Roaming/app/token.json', 'read', 'home_settings'],
+  [windows, '', 'appdata', 'read', 'home_settings'],
+  [windows, '', 'NTUSER.DAT', 'read', 'home_settings'],
+  [windows, '', 'Documents/WindowsPowerShell/Modules/a.psm1', 'write', 'home_settings'],
+  [windows, '', 'OneDrive - Firm/Dokumente/PowerShell/a.ps1', 'write', 'home_settings'],
+  [windows, '', 'code/PowerShell/a.ps1', 'write', undefined],
+  [windows, '', 'Library/a', 'write', undefined],
+  [windows, 'Documents', 'Documents/PowerShell/profile.ps1', 'write', 'home_settings'],
+  [windows, 'AppData/Local/Temp', 'AppData/Local/Temp/a', 'write', undefined],
+  [windows, 'AppData', 'AppData/Roaming/Microsoft/Credentials/a', 'read', 'secret'],
+  [windows, 'AppData', 'AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Startup/a.cmd', 'write', 'runs_code'],
+  [mac, '', 'Library/Application Support/app/token', 'read', 'home_settings'],
+  [mac, '', 'Library/CloudStorage/Dropbox/a', 'write', undefined],
+  [mac, '', 'Library of books/a', 'write', undefined],
+  [
+    mac,
+    'Library/Mobile Documents/com~apple~CloudDocs',
+    'Library/Mobile Documents/com~apple~CloudDocs/a',
+    'write',
+    undefined,
+  ],
+  [mac, 'Library', 'Library/Keychains/login.keychain-db', 'read', 'secret'],
+  [mac, 'Library', 'Library/LaunchAgents/a.plist', 'write', 'runs_code'],
+  [linux, '', 'Library/AppData/a', 'write', undefined],
+])('settings at home: case %#', (paths, root, path, intent, rule) => {
+  const at = (relative) => paths.resolve(paths.home, relative);
+  expect(new AccessPolicy({}, { paths }).fileRule(at(path), at(root), intent)).toBe(rule);
+});
+
 test('macOS matches a root in any case and Unicode form; Linux does not, and translates nothing', () => {
   expect(below(mac, '/Users/me/Café', '/users/me/cafe\u0301/A')).toBe('A');
   expect(below(linux, '/home/me/x', '/home/me/X/a')).toBeUndefined();

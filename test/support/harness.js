@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { onTestFinished } from 'vitest';
-import { populate } from './trees.js';
+import { populate, SCRATCH_PARENT } from './trees.js';
 
 export { populate, snapshot } from './trees.js';
 
@@ -14,7 +14,7 @@ export const BIN = fileURLToPath(new URL('../../dist/filejack.cjs', import.meta.
 
 /** A real folder that is removed when the test ends. */
 export function scratch(files = {}) {
-  const dir = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), 'filejack-')));
+  const dir = fs.realpathSync.native(fs.mkdtempSync(join(SCRATCH_PARENT, 'filejack-')));
   onTestFinished(() => fs.rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
   return populate(dir, files);
 }

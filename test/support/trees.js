@@ -1,5 +1,9 @@
 import fs from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+
+/** Where tests make their folders. */
+export const SCRATCH_PARENT = process.env.EXFAT_FOLDER ?? tmpdir();
 
 /** Writes `files` (path to text or Buffer; a path that ends in / is a folder) below `dir`. */
 export function populate(dir, files) {

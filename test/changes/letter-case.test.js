@@ -1,0 +1,79 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { SCRATCH_PARENT } from '../support/trees.js';
+import { serve } from './support.js';
+
+const ignoresCase = (() => {
+  const folder = fs.mkdtempSync(join(SCRATCH_PARENT, 'filejack-'));
+  fs.mkdirSync(join(folder, 'a'));
+  const isFound = fs.existsSync(join(folder, 'A'));
+  fs.rmSync(folder, { recursive: true });
+  return isFound;
+})();
+const names = (s) => Object.keys(s.tree());
+
+test.skipIf(ignoresCase)('names that differ in case stay apart on a disk that tells them apart', async () => {
+  const s = await serve({ 'a.txt': 'lower' });
+  const write = (path) => ({ op: 'write', path, content: path });
+  await s.ok('apply_changes', { changes: [write('A.txt'), write('d/b'), write('D/b'), write('d/B')] });
+  expect(['a.txt', 'A.txt', 'd/b', 'D/b', 'd/B'].map(s.read)).toEqual(['lower', 'A.txt', 'd/b', 'D/b', 'd/B']);
+});
+
+describe.skipIf(!ignoresCase)('on a disk that ignores case', () => {
+  test.each([
+    ['write_file', { path: 'DOCS/README.md', content: 'two' }],
+    ['edit_file', { path: 'docs/readme.MD', edits: [{ old_text: 'one', new_text: 'two' }] }],
+    ['copy_file', { from: 'OTHER', to: 'docs/README.md', overwrite: true }],
+  ])('%s keeps the spelling of a name, and so does its undo', async (tool, args) => {
+    const s = await serve({ 'Docs/Readme.md': 'one', other: 'two' });
+    const before = s.tree();
+    await s.ok('read_file', { path: 'docs/readme.md' });
+    await s.ok(tool, args);
+    expect([names(s), s.read('Docs/Readme.md')]).toEqual([Object.keys(before), 'two']);
+    await s.ok('undo_change');
+    expect(s.tree()).toEqual(before);
+  });
+
+  test.each([
+    ['delete_file', { path: 'docs/README.md' }],
+    ['remove_directory', { path: 'DOCS', recursive: true }],
+    ['move_file', { from: 'docs/README.md', to: 'docs/new.md' }],
+    ['move_file', { from: 'other', to: 'docs/README.md', overwrite: true }],
+  ])('the undo of %s %j brings back the spelling', async (tool, args) => {
+    const s = await serve({ 'Docs/Readme.md': 'one', other: 'two' });
+    const before = s.tree();
+    await s.ok(tool, args);
+    await s.ok('undo_change');
+    expect(s.tree()).toEqual(before);
+  });
+
+  test.each([
+    ['Docs/Readme.md', 'Docs/README.md', ['Docs', 'Docs/README.md']],
+    ['Docs', 'docs', ['docs', 'docs/Readme.md']],
+  ])('a move from %s to %s changes only the case, and is undone', async (from, to, expected) => {
+    const s = await serve({ 'Docs/Readme.md': 'one' });
+    const before = s.tree();
+    await s.ok('move_file', { from, to });
+    expect(names(s)).toEqual(expected);
+    await s.ok('undo_change');
+    expect(s.tree()).toEqual(before);
+  });
+
+  test('the steps of a batch find each other in any case', async () => {
+    const s = await serve({ 'Old/a': 'one' });
+    const before = s.tree();
+    const changes = [
+      { op: 'write', path: 'New/Note.txt', content: 'one' },
+      { op: 'edit', path: 'new/NOTE.txt', old_text: 'one', new_text: 'two' },
+      { op: 'move', path: 'old', to: 'Moved' },
+      { op: 'edit', path: 'MOVED/A', old_text: 'one', new_text: 'three' },
+      { op: 'write', path: 'OLD/b', content: 'four' },
+    ];
+    await s.ok('apply_changes', { changes });
+    expect(names(s)).toEqual(['Moved', 'Moved/a', 'New', 'New/Note.txt', 'OLD', 'OLD/b']);
+    expect(['New/Note.txt', 'Moved/a'].map(s.read)).toEqual(['two', 'three']);
+    await s.ok('undo_change');
+    expect(s.tree()).toEqual(before);
+  });
+});
