@@ -15,16 +15,37 @@ jobs:
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
         node: [20, 24]
+        include:
+          # Its libuv gives one file two device numbers.
+          - os: windows-latest
+            node: 22.14.0
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 30
+    timeout-minutes: 40
     steps:
+      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
           node-version: ${{ matrix.node }}
           cache: npm
       - run: npm ci --engine-strict
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y acl attr strace
       - run: npm test
+      - run: node dist/filejack.cjs doctor
+
+  ignore-case:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+          cache: npm
+      - run: sudo apt-get update && sudo apt-get install -y exfatprogs exfat-fuse
+      - run: npm ci --engine-strict
+      - run: sudo env "PATH=$PATH" node scripts/ignore-case.js
 
   package:
     runs-on: ubuntu-latest

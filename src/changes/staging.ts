@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import type { Disk } from '../fence/disk.js';
 import { patiently } from '../fence/in-use.js';
 import { closing, type OpenFile } from '../fence/open-file.js';
-import { ABSENT, tolerating } from '../fence/os-error.js';
+import { ABSENT, OsError, tolerating } from '../fence/os-error.js';
 import type { Job } from '../job.js';
 import { STAGING_PREFIX } from '../policy/protected.js';
 import { applyAttributes, makeFolder, NOT_ALLOWED } from './attributes.js';
@@ -55,8 +55,11 @@ export class Stager {
     private readonly job: Job,
   ) {}
 
-  /** With `isExact`, failing to set the owner or an attribute fails the step. Otherwise each is kept where it can be. */
-  async stage(path: string, item: Item, isExact = false): Promise<void> {
+  /**
+   * For a file that `replaces` another, failing to set the owner or an attribute fails the step. Otherwise each is kept
+   * where it can be.
+   */
+  async stage(path: string, item: Item, replaces?: string): Promise<void> {
     const { disk } = this;
     const { uid, gid } = item;
     if (this.job.due) await this.job.pause();
@@ -65,19 +68,23 @@ export class Stager {
       if (uid !== undefined && gid !== undefined) tolerating(NOT_ALLOWED, () => disk.setLinkOwner(path, uid, gid));
     } else if (item.kind === 'file') {
       const usual = item.executable ? 0o777 : 0o666;
-      await this.complete(disk.create(path, item.mode === undefined ? usual : 0o600), item, isExact);
+      await this.complete(disk.create(path, item.mode === undefined ? usual : 0o600), item, replaces);
     } else if (item.kind === 'dir') {
       makeFolder(disk, path, item);
       for (const [name, child] of item.children) await this.stage(join(path, name), child);
-      if (disk.platform.opensFolders) await this.complete(disk.openDirectory(path), item, false);
+      if (disk.platform.opensFolders) await this.complete(disk.openDirectory(path), item);
     }
   }
 
-  private async complete(file: OpenFile, item: Item, isExact: boolean): Promise<void> {
+  private async complete(file: OpenFile, item: Item, replaces?: string): Promise<void> {
+    const { disk } = this;
     try {
+      const { copyAccess } = disk.platform;
+      if (copyAccess && replaces && disk.stat(replaces)?.kind === 'file' && copyAccess(replaces, file.path) === false)
+        throw new OsError('EPERM', file.path);
       if (item.kind === 'file')
         this.hashes.set(item.content, await pump(item.content, this.job, (chunk) => file.write(chunk)));
-      applyAttributes(file, item, isExact);
+      applyAttributes(file, item, replaces !== undefined);
     } catch (error) {
       file.close();
       throw error;

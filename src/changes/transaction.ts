@@ -98,7 +98,7 @@ export class Transaction {
       await stager.stage(
         this.sideNames(index).staged,
         step.after,
-        step.before?.kind === 'file' && step.after.kind === 'file',
+        step.before?.kind === 'file' && step.after.kind === 'file' ? step.path : undefined,
       );
     }
     // The staged files are being flushed meanwhile.

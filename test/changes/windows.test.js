@@ -98,6 +98,15 @@ describe.skipIf(isPosix)('on Windows', () => {
     expect([s.read('hidden'), state(), fs.statSync(s.at('moved')).mode & 0o222]).toEqual(['three', [id, HIDDEN], 0]);
   });
 
+  test('a file with two names is replaced by one that is still hidden', async () => {
+    const s = await serve({ a: 'one' });
+    fs.linkSync(s.at('a'), s.at('b'));
+    kernel('int SetFileAttributesW(str16, uint32_t)')(s.at('a'), HIDDEN);
+    await s.ok('write_file', { path: 'a', content: 'two' });
+    const attributes = kernel('uint32_t GetFileAttributesW(str16)')(s.at('a'));
+    expect([s.read('a'), s.read('b'), attributes & HIDDEN]).toEqual(['two', 'one', HIDDEN]);
+  });
+
   test('a folder past 260 characters is searched and changed', async () => {
     const deep = Array.from({ length: 6 }, () => 'folder'.repeat(9)).join('/');
     const s = await serve({ [`${deep}/a.txt`]: 'needle' });

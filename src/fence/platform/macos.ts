@@ -8,6 +8,7 @@ import type { Platform } from './platform.js';
 import { posix } from './posix.js';
 
 const O_NOFOLLOW_ANY = 0x20000000;
+const [COPYFILE_ACL, COPYFILE_XATTR, COPYFILE_NOFOLLOW] = [1, 4, 3 << 18];
 const SF_DATALESS = 0x40000000;
 const [ATTR_BIT_MAP_COUNT, ATTR_CMN_FLAGS, FSOPT_NOFOLLOW] = [5, 0x40000, 1];
 const [IOPOL_TYPE_VFS_MATERIALIZE_DATALESS_FILES, IOPOL_SCOPE_PROCESS, IOPOL_MATERIALIZE_ON] = [3, 0, 2];
@@ -16,6 +17,7 @@ const calls = lazyCalls((koffi) => {
   const system = koffi.load('/usr/lib/libSystem.B.dylib');
   return {
     getattrlist: system.func('int getattrlist(const char *, const void *, void *, size_t, unsigned int)'),
+    copyfile: system.func('int copyfile(const char *, const char *, void *, uint32_t)'),
     setiopolicy: system.func('int setiopolicy_np(int, int, int)'),
   };
 });
@@ -41,6 +43,11 @@ export const macos: Platform = {
     const refusesLinks =
       outcomeOf('/.nofollow/private/etc/hosts') === 'found' && outcomeOf('/.nofollow/etc/hosts') === 'ELOOP';
     return refusesLinks ? byNoFollowPrefix : byInspection(rawPath, O_NOFOLLOW_ANY);
+  },
+
+  copyAccess(from, to) {
+    const status = calls()?.copyfile(from, to, null, COPYFILE_ACL | COPYFILE_XATTR | COPYFILE_NOFOLLOW);
+    return status === undefined ? undefined : status === 0;
   },
 
   cloud: {

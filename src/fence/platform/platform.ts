@@ -29,6 +29,11 @@ export interface Platform {
    * since nothing else would keep what belongs to it.
    */
   fileCalls(): LinuxCalls | undefined;
+  /**
+   * For a file with several names, which cannot be rewritten in place: gives the new file at `to` its access list and
+   * attributes. False if that failed, and undefined if the calls are not there.
+   */
+  copyAccess?(from: string, to: string): boolean | undefined;
   /** Gives a test for whether a program has a file open for writing. It says no where the system cannot tell. */
   writerFinder(): (path: string) => boolean;
   /** Set where an open file can stand in the way of other programs. */

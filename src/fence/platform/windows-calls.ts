@@ -7,6 +7,10 @@ const [FILE_READ_DATA, FILE_SHARE_READ, FILE_SHARE_DELETE, OPEN_EXISTING] = [1, 
 const FILE_FLAG_OPEN_REPARSE_POINT = 0x200000;
 const ERROR_SHARING_VIOLATION = 32;
 const PROCESS_QUERY_LIMITED_INFORMATION = 0x1000;
+const DACL_SECURITY_INFORMATION = 4;
+const MAX_DESCRIPTOR_BYTES = 128 << 10;
+/** Hidden, system, archive and not indexed. */
+const CHOSEN_ATTRIBUTES = 0x2026;
 /** The size of WIN32_FIND_DATAW, and where it has a reparse point's tag. */
 const [FIND_DATA_BYTES, TAG_OFFSET] = [592, 36];
 
@@ -18,12 +22,14 @@ export interface ReparsePoint {
 /** The calls of Windows that Node lacks. None of them reads or changes a file's content. */
 export class WindowsCalls {
   private readonly kernel;
+  private readonly security;
 
   constructor(koffi: Koffi) {
     const library = koffi.load('kernel32.dll');
     const func = (result: string, rest: string) => library.func(`${result} __stdcall ${rest}`);
     this.kernel = {
       attributes: func('uint32_t', 'GetFileAttributesW(str16)'),
+      setAttributes: func('int', 'SetFileAttributesW(str16, uint32_t)'),
       find: func('intptr_t', 'FindFirstFileW(str16, void *)'),
       endFind: func('int', 'FindClose(intptr_t)'),
       open: func('intptr_t', 'CreateFileW(str16, uint32_t, uint32_t, void *, uint32_t, uint32_t, void *)'),
@@ -33,6 +39,22 @@ export class WindowsCalls {
       processTimes: func('int', 'GetProcessTimes(intptr_t, void *, void *, void *, void *)'),
       lastError: func('uint32_t', 'GetLastError()'),
     };
+    const advapi = koffi.load('advapi32.dll');
+    this.security = {
+      get: advapi.func('int __stdcall GetFileSecurityW(str16, uint32_t, void *, uint32_t, void *)'),
+      set: advapi.func('int __stdcall SetFileSecurityW(str16, uint32_t, void *)'),
+    };
+  }
+
+  copyAccess(from: string, to: string): boolean {
+    const [descriptor, needed] = [Buffer.alloc(MAX_DESCRIPTOR_BYTES), Buffer.alloc(4)];
+    const [source, target] = [toNamespacedPath(from), toNamespacedPath(to)];
+    const attributes = (this.attributesOf(from) ?? 0) & CHOSEN_ATTRIBUTES;
+    return Boolean(
+      (attributes === 0 || this.kernel.setAttributes(target, attributes)) &&
+        this.security.get(source, DACL_SECURITY_INFORMATION, descriptor, descriptor.length, needed) &&
+        this.security.set(target, DACL_SECURITY_INFORMATION, descriptor),
+    );
   }
 
   attributesOf(path: string): number | undefined {

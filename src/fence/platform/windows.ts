@@ -34,6 +34,7 @@ export const windows: Platform = {
       tolerating(['ENOENT', 'EPERM', 'ELOOP'], () => fs.statSync(path).isDirectory()),
     ),
   fileCalls: () => undefined,
+  copyAccess: (from, to) => calls()?.copyAccess(from, to),
   writerFinder: () => (path) => calls()?.isOpenForWriting(path) ?? false,
   sharing: {
     errnos: ['EBUSY', 'EPERM', 'EACCES'],
