@@ -18,6 +18,7 @@ import type { ToolResult } from '../tools/dispatcher.js';
 import { describeRoots } from '../tools/reading/roots-list.js';
 import { listingOf } from '../tools/schema.js';
 import type { Tool } from '../tools/tool.js';
+import { clientName } from './client-name.js';
 import { ClientRoots, isOverHttp, type RequestContext, type RootsPeer, type RootsRequest } from './client-roots.js';
 import type { Engine } from './engine.js';
 import { EraAwareServer, shownOnce } from './error-shapes.js';
@@ -34,6 +35,8 @@ export interface ConnectionOptions {
   subscribes?: boolean;
   /** Calls wait for this. */
   ready?: Promise<void>;
+  /** The client's name, for a server that sees neither its handshake nor a modern request. */
+  clientName?: string | undefined;
 }
 
 /** As much of a request's context as a tool call needs. */
@@ -55,7 +58,6 @@ const INSTRUCTIONS =
   'File access inside the directories that roots_list shows. A relative path starts at the first one. ' +
   'A long reply ends with "next cursor"; repeat the call with it, or narrow the call. Every change can be taken back with undo_change.';
 
-const MAX_CLIENT_NAME_CHARS = 100;
 const LIST_TTL = { ttlMs: 60_000, cacheScope: 'private' } as const;
 /** FileJack asks clients nothing that needs a JSON Schema check, so the SDK need not build its validator. */
 const NO_VALIDATOR = {
@@ -72,7 +74,8 @@ function isAnythingWritable(engine: Engine): boolean {
 }
 
 /** Builds a server for one connection, or over HTTP for one request, so it must stay cheap. */
-export function connect(engine: Engine, { isPlain, subscribes = true, ready }: ConnectionOptions = {}): Connection {
+export function connect(engine: Engine, options: ConnectionOptions = {}): Connection {
+  const { isPlain, subscribes = true, ready } = options;
   const server = new EraAwareServer(engine.info, {
     capabilities: { tools: {}, resources: { subscribe: subscribes }, completions: {} },
     instructions: INSTRUCTIONS,
@@ -87,6 +90,9 @@ export function connect(engine: Engine, { isPlain, subscribes = true, ready }: C
   server.onclose = () => subscriptions.clear();
   server.onerror = (error) => log(`protocol: ${error.message}`);
 
+  const nameOfClient = (context: CallContext): string | undefined =>
+    clientNameOf(server, context) ?? options.clientName;
+
   const call: CallTool = async (tool, args, context) => {
     if (ready) await ready;
     const workspace = await roots.resolve(context);
@@ -99,7 +105,7 @@ export function connect(engine: Engine, { isPlain, subscribes = true, ready }: C
       workspace,
       signal,
       own: isOverHttp(context) ? undefined : own,
-      caller: { client: clientNameOf(server, context), seen: isOverHttp(context) || isPlain?.() ? undefined : seen },
+      caller: { client: nameOfClient(context), seen: isOverHttp(context) || isPlain?.() ? undefined : seen },
       onProgress: progress?.report,
       whole: isPlain?.(),
     });
@@ -108,7 +114,7 @@ export function connect(engine: Engine, { isPlain, subscribes = true, ready }: C
   };
 
   const callAsTool: CallTool = async (tool, args, context) =>
-    shownOnce(await call(tool, args, context), clientNameOf(server, context));
+    shownOnce(await call(tool, args, context), nameOfClient(context));
 
   server.setRequestHandler('tools/list', (request) => {
     expectNoCursor(request);
@@ -137,9 +143,8 @@ export function connect(engine: Engine, { isPlain, subscribes = true, ready }: C
 
 /** A modern client names itself in each request, and a legacy one in its handshake. */
 function clientNameOf(server: Server, { mcpReq }: CallContext): string | undefined {
-  const envelope = mcpReq.envelope as Record<string, { name?: unknown } | undefined> | undefined;
-  const name = envelope?.[CLIENT_INFO_META_KEY]?.name ?? server.getClientVersion()?.name;
-  return typeof name === 'string' ? name.slice(0, MAX_CLIENT_NAME_CHARS) : undefined;
+  const envelope = mcpReq.envelope as Record<string, unknown> | undefined;
+  return clientName(envelope?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion());
 }
 
 function toolOrRefusal(engine: Engine, name: string): Tool {

@@ -15,6 +15,7 @@ import { Admission, Refusal } from './admission.js';
 import { BodyReader } from './body.js';
 import { shareWithOrigin } from './cors.js';
 import { type HttpOptions, inUrl } from './options.js';
+import { clientNameIn, SESSION_HEADER, sessionIdFor } from './session-id.js';
 
 const SERVER_ERROR = -32_000;
 /** Longer than the idle time of common load balancers, so that they close first. */
@@ -61,8 +62,12 @@ class Endpoint {
     };
     this.admission = new Admission(options);
     this.bodies = new BodyReader(options.maxBodyBytes);
-    // A legacy subscription needs a session, and there are none.
-    this.mcp = createMcpHandler(({ era }) => connect(engine, { subscribes: era === 'modern' }).server, limits);
+    // A legacy subscription needs state that outlives its request, and we keep none.
+    this.mcp = createMcpHandler(
+      ({ era, requestInfo }) =>
+        connect(engine, { subscribes: era === 'modern', clientName: clientNameIn(requestInfo) }).server,
+      limits,
+    );
     this.forward = {
       script: toNodeHandler(this.mcp, limits),
       client: toNodeHandler({ fetch: (...request) => this.mcp.fetch(...request).then(withValidErrorId) }, limits),
@@ -112,6 +117,8 @@ class Endpoint {
   /** Gives the message for the SDK. */
   private prepare(request: IncomingMessage, response: ServerResponse, body: Buffer): unknown {
     const message = parse(body);
+    const sessionId = message?.method === 'initialize' && sessionIdFor(message.params);
+    if (sessionId) response.setHeader(SESSION_HEADER, sessionId);
     if (message?.method === 'subscriptions/listen') {
       this.finished(response);
       this.subscriptions.listen(response, message.params, () => this.engine.operatorWorkspace());
