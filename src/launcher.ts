@@ -1,4 +1,5 @@
-// The binary. It runs the bundle, from the code cache that the build made if that was on this very Node.
+// The binary. It runs the bundle from the bytecode that the build saved, which starts faster than compiling it anew.
+import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
@@ -7,11 +8,17 @@ import { Script } from 'node:vm';
 // Calls leave only short-lived garbage, so V8's roomy defaults would double our memory and gain no speed.
 setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30');
 
-// scripts/code-cache.js uses these exports to write the cache.
 const bundle = join(__dirname, 'main.cjs');
-export const cacheFile = join(__dirname, `main-${process.version}-${process.platform}-${process.arch}.cache`);
-export const script = new Script(`(function(require,__filename,__import){${readFileSync(bundle, 'utf8')}\n})`, {
+const source = readFileSync(bundle);
+
+// V8 compares only the length of a cache's source, so the file's name must tell bundles apart, and builds of Node too.
+const hash = createHash('sha256').update(source).update(`${process.version} ${process.platform} ${process.arch}`);
+
+// scripts/code-cache.js uses these exports to write the cache.
+export const cacheFile = join(__dirname, `main-${hash.digest('hex').slice(0, 32)}.cache`);
+export const script = new Script(`(function(require,__filename,__import){\n${source}\n})`, {
   filename: 'filejack/dist/main.cjs',
+  lineOffset: -1,
   cachedData: existsSync(cacheFile) ? readFileSync(cacheFile) : undefined,
 });
 

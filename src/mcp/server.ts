@@ -11,7 +11,6 @@ import { OwnChanges } from '../changes/own-changes.js';
 import { SeenFiles } from '../changes/seen-files.js';
 import type { FileJackError } from '../errors.js';
 import { Workspace } from '../fence/workspace.js';
-import type { Signal } from '../job.js';
 import { log } from '../log.js';
 import { findTool, TOOLS } from '../tools/catalog.js';
 import type { ToolResult } from '../tools/dispatcher.js';
@@ -19,7 +18,7 @@ import { describeRoots } from '../tools/reading/roots-list.js';
 import { listingOf } from '../tools/schema.js';
 import type { Tool } from '../tools/tool.js';
 import { clientName } from './client-name.js';
-import { ClientRoots, isOverHttp, type RequestContext, type RootsPeer, type RootsRequest } from './client-roots.js';
+import { ClientRoots, isOverHttp, type RootsPeer, type RootsRequest } from './client-roots.js';
 import type { Engine } from './engine.js';
 import { EraAwareServer, shownOnce } from './error-shapes.js';
 import { expectNoCursor } from './lists.js';
@@ -39,19 +38,13 @@ export interface ConnectionOptions {
   clientName?: string | undefined;
 }
 
-/** As much of a request's context as a tool call needs. */
-export interface CallContext extends RequestContext {
-  mcpReq: RequestContext['mcpReq'] & Pick<ServerContext['mcpReq'], 'notify' | '_meta'> & { signal: Signal };
-}
-
-export type CallTool = (tool: Tool, args: unknown, context: CallContext) => Promise<ToolResult | RootsRequest>;
+export type CallTool = (tool: Tool, args: unknown, context: ServerContext) => Promise<ToolResult | RootsRequest>;
 
 /** One connection's server, and the parts of it that its transport needs. */
 export interface Connection {
   readonly server: Server;
   readonly roots: RootSource;
   readonly subscriptions: Subscriptions;
-  readonly call: CallTool;
 }
 
 const INSTRUCTIONS =
@@ -90,7 +83,7 @@ export function connect(engine: Engine, options: ConnectionOptions = {}): Connec
   server.onclose = () => subscriptions.clear();
   server.onerror = (error) => log(`protocol: ${error.message}`);
 
-  const nameOfClient = (context: CallContext): string | undefined =>
+  const nameOfClient = (context: ServerContext): string | undefined =>
     clientNameOf(server, context) ?? options.clientName;
 
   const call: CallTool = async (tool, args, context) => {
@@ -113,16 +106,13 @@ export function connect(engine: Engine, options: ConnectionOptions = {}): Connec
     return result;
   };
 
-  const callAsTool: CallTool = async (tool, args, context) =>
-    shownOnce(await call(tool, args, context), nameOfClient(context));
-
   server.setRequestHandler('tools/list', (request) => {
     expectNoCursor(request);
     const tools = isAnythingWritable(engine) ? TOOLS : TOOLS.filter(({ effect }) => effect === 'read');
     return { tools: tools.map(listingOf) } as ListToolsResult;
   });
-  server.setRequestHandler('tools/call', ({ params }, context) =>
-    callAsTool(toolOrRefusal(engine, params.name), params.arguments, context),
+  server.setRequestHandler('tools/call', async ({ params }, context) =>
+    shownOnce(await call(toolOrRefusal(engine, params.name), params.arguments, context), nameOfClient(context)),
   );
   server.setRequestHandler('roots/list', { params: z.looseObject({}).optional() }, async (_, context) => {
     const workspace = await roots.resolve(context);
@@ -138,11 +128,11 @@ export function connect(engine: Engine, options: ConnectionOptions = {}): Connec
     if (subscribes && roots.asksClient()) void client.fetch();
   });
   serveResources(server, roots, subscribes ? subscriptions : undefined, call);
-  return { server, roots, subscriptions, call: callAsTool };
+  return { server, roots, subscriptions };
 }
 
 /** A modern client names itself in each request, and a legacy one in its handshake. */
-function clientNameOf(server: Server, { mcpReq }: CallContext): string | undefined {
+function clientNameOf(server: Server, { mcpReq }: ServerContext): string | undefined {
   const envelope = mcpReq.envelope as Record<string, unknown> | undefined;
   return clientName(envelope?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion());
 }

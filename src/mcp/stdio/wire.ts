@@ -24,8 +24,8 @@ export class Wire implements Transport {
   onmessage?: ((message: JSONRPCMessage) => void) | undefined;
   onclose?: (() => void) | undefined;
   onerror?: ((error: Error) => void) | undefined;
-  /** Sees each message just before the SDK would, and gives true to keep it from the SDK. */
-  intercept: ((message: JSONRPCMessage) => boolean) | undefined;
+  /** Sees each message just before the SDK does. */
+  observe: ((message: JSONRPCMessage) => void) | undefined;
   /** True until a client has shown that it speaks MCP. Until then, requests run one at a time. */
   isPlain = true;
   readonly closed: Promise<void>;
@@ -134,6 +134,7 @@ export class Wire implements Transport {
       this.batches.settle(message.params?.requestId);
     }
     const whole = request ? completed(request) : message;
-    if (!this.intercept?.(whole)) this.onmessage?.(whole);
+    this.observe?.(whole);
+    this.onmessage?.(whole);
   }
 }
