@@ -5,6 +5,7 @@ import { type Caller, type ChangeRequest, commit, type Outcome } from './committ
 import { Interference } from './content.js';
 import { idsSince, isUndone, type Undone, undo } from './history.js';
 import { noteBrokenJson } from './ops/json-check.js';
+import { releaseSpool } from './ops/spool.js';
 import type { Plan } from './plan.js';
 import type { Store } from './store/store.js';
 import { parseSince } from './undo/since.js';
@@ -34,12 +35,14 @@ export class OwnChanges {
   ) {}
 
   commit<T>(workspace: Workspace, request: ChangeRequest<T>, job: Job): Promise<Outcome<T>> {
+    const plans: Plan[] = [];
     const build = async (plan: Plan): Promise<T> => {
+      plans.push(plan);
       const result = await request.build(plan);
       await noteBrokenJson(plan);
       return result;
     };
-    const change = commit(this.store, workspace, { ...request, build }, job);
+    const change = commit(this.store, workspace, { ...request, build }, job).finally(() => plans.forEach(releaseSpool));
     return this.whileUnderWay(change.then((outcome) => this.remember(outcome, true)));
   }
 

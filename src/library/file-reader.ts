@@ -5,15 +5,16 @@ import type { RootStatus } from '../fence/workspace.js';
 import type { Engine } from '../mcp/engine.js';
 import { collector, type Sink } from '../position.js';
 import { diffFiles } from '../read/diff-files.js';
-import { getMetadata, type Metadata } from '../read/metadata.js';
+import { exists, getMetadata, type Metadata } from '../read/metadata.js';
 import { notText } from '../read/open-text.js';
 import { type ReadOptions, readFile } from '../read/read-file.js';
 import { type LineRange, readLines } from '../read/read-lines.js';
 import type { TextSink } from '../read/sending.js';
-import { type FindOptions, findFiles } from '../search/find-files.js';
+import { findInFolderOrArchive, listFolderOrArchive, readFolderOrArchive } from '../search/archive-listing.js';
+import type { FindOptions } from '../search/find-files.js';
 import { type GrepHit, type GrepOptions, grep } from '../search/grep.js';
-import { type ListedEntry, type ListOptions, listDirectory } from '../search/list-directory.js';
-import { type DirectoryContents, readDirectory } from '../search/read-directory.js';
+import type { ListedEntry, ListOptions } from '../search/list-directory.js';
+import type { DirectoryContents } from '../search/read-directory.js';
 import type { SearchSummary } from '../search/summary.js';
 import { diffFilesTool } from '../tools/reading/diff-files.js';
 import { fileExistsTool } from '../tools/reading/file-exists.js';
@@ -85,11 +86,12 @@ export class FileReader {
 
   async listDirectory(path: string, options?: ListOptions & CallOptions): Promise<Found<ListedEntry>> {
     const { args, job } = callOf(listDirectoryTool, { path }, options);
-    return this.gather(args.path, (place, sink) => listDirectory(place, args, sink, job));
+    return this.gather(args.path, (place, sink) => listFolderOrArchive(place, args, sink, job));
   }
 
   async readDirectory(path: string): Promise<DirectoryContents> {
-    return readDirectory(await this.locate(callOf(readDirectoryTool, { path }, {}).args.path));
+    const { args, job } = callOf(readDirectoryTool, { path }, {});
+    return readFolderOrArchive(await this.locate(args.path), job);
   }
 
   async getMetadata(path: string, options?: CallOptions & { hash?: boolean }): Promise<Metadata> {
@@ -98,7 +100,8 @@ export class FileReader {
   }
 
   async fileExists(path: string): Promise<boolean> {
-    return (await this.locate(callOf(fileExistsTool, { path }, {}).args.path)).entry !== undefined;
+    const { args, job } = callOf(fileExistsTool, { path }, {});
+    return exists(await this.locate(args.path), job);
   }
 
   /** Absolute paths. */
@@ -109,7 +112,7 @@ export class FileReader {
   ): Promise<Found<string>> {
     const { args, job } = callOf(searchFilesTool, { path, pattern }, options);
     return this.gather(args.path, (place, sink) =>
-      findFiles(place, args, { from: undefined, add: (file, at) => sink.add(file.path, at) }, job),
+      findInFolderOrArchive(place, args, { from: undefined, add: (file, at) => sink.add(file.path, at) }, job),
     );
   }
 

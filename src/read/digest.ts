@@ -1,6 +1,7 @@
 import type { Job } from '../job.js';
 import type { Bytes } from '../text/encoding.js';
 import { formatSize } from '../text/format.js';
+import type { Source } from './source.js';
 
 const CHUNK_BYTES = 512 << 10;
 
@@ -16,6 +17,16 @@ export async function digest(bytes: Bytes, job: Job, onChunk?: (chunk: Buffer) =
     if (!job.due) continue;
     if (offset > 0) job.report(`read ${formatSize(offset)} of ${formatSize(bytes.size)}`);
     await job.pause();
+  }
+  return hash.digest('hex');
+}
+
+export async function digestOfSource({ bytes, stream }: Source, job: Job): Promise<string> {
+  if (!stream) return digest(bytes, job);
+  const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
+  for await (const chunk of stream.produce()) {
+    job.throwIfCancelled();
+    hash.update(chunk);
   }
   return hash.digest('hex');
 }

@@ -10,9 +10,12 @@ async function countUntil(text: TextFile, isEnough: (counts: number[]) => boolea
   const counts = text.facts.lineCounts;
   const nextOffset = (): number => text.start + (counts.length - 1) * STRIDE;
   let scratch: Buffer | undefined;
-  while (nextOffset() < text.bytes.size && !isEnough(counts)) {
-    scratch ??= Buffer.allocUnsafeSlow(Math.min(STRIDE, text.bytes.size));
-    counts.push((counts.at(-1) ?? 0) + countUnits(text.bytes.readInto(scratch, nextOffset()), text.newline));
+  while (nextOffset() < text.knownSize && !isEnough(counts)) {
+    scratch ??= Buffer.allocUnsafeSlow(Math.min(STRIDE, text.knownSize));
+    const stride = counts.length;
+    const lineEnds = countUnits(await text.read(nextOffset(), STRIDE, job, scratch), text.newline);
+    // Another call may have counted this stride meanwhile.
+    counts[stride] = (counts[stride - 1] ?? 0) + lineEnds;
     if (!job.due) continue;
     job.report(`counted ${counts.at(-1)} lines`);
     await job.pause();
@@ -27,8 +30,8 @@ export async function offsetOfLine(text: TextFile, line: number, job: Job): Prom
   const stride = counts.findIndex((count) => count >= line - 1) - 1;
   if (stride < 0) return undefined;
   const base = text.start + stride * STRIDE;
-  const offset = lengthOfLines(text.bytes.read(base, STRIDE), text.newline, line - 1 - (counts[stride] ?? 0));
-  return base + offset < text.bytes.size ? base + offset : undefined;
+  const offset = lengthOfLines(await text.read(base, STRIDE, job), text.newline, line - 1 - (counts[stride] ?? 0));
+  return (await text.read(base + offset, 1, job)).length > 0 ? base + offset : undefined;
 }
 
 /** The 1-based number of the line that holds `offset`. */
@@ -36,13 +39,12 @@ export async function lineAtOffset(text: TextFile, offset: number, job: Job): Pr
   const stride = Math.floor((offset - text.start) / STRIDE);
   const counts = await countUntil(text, (known) => known.length > stride, job);
   const base = text.start + stride * STRIDE;
-  return (counts[stride] ?? 0) + countUnits(text.bytes.read(base, offset - base), text.newline) + 1;
+  return (counts[stride] ?? 0) + countUnits(await text.read(base, offset - base, job), text.newline) + 1;
 }
 
 export async function lineCount(text: TextFile, job: Job): Promise<number> {
-  return text.bytes.size === text.start
-    ? 0
-    : lineAtOffset(text, await startOfLastLines(text, 1, text.bytes.size, job), job);
+  const size = await text.size(job);
+  return size === text.start ? 0 : lineAtOffset(text, await startOfLastLines(text, 1, size, job), job);
 }
 
 /** Where the last `lines` lines before `end` start. It reads backwards, and no further than that or `floor`. */
@@ -58,7 +60,7 @@ export async function startOfLastLines(
   // The last unit cannot start a line: if it is a line end, it closes the last one.
   for (let to = end - (end % unit) - unit; wanted > 0 && to > floor; to -= TAIL_STRIDE) {
     const from = Math.max(floor, to - TAIL_STRIDE);
-    const bytes = text.bytes.read(from, to - from);
+    const bytes = await text.read(from, to - from, job);
     for (
       let at = lastIndexOfUnit(bytes, text.newline, bytes.length);
       at >= 0;
@@ -73,7 +75,7 @@ export async function startOfLastLines(
 
 /** It looks back from the furthest point that each line could reach, so ordinary text costs a few small reads. */
 export async function hasLineLongerThan(text: TextFile, limit: number, job: Job): Promise<boolean> {
-  for (let start = text.start; text.bytes.size - start > limit; ) {
+  for (let start = text.start; text.knownSize - start > limit; ) {
     const next = await startOfLastLines(text, 1, start + limit, job, start);
     if (next === start) return true;
     start = next;

@@ -1,8 +1,10 @@
 import { locate } from '../fence/locate.js';
 import { closing } from '../fence/open-file.js';
+import type { Place } from '../fence/place.js';
 import type { Workspace } from '../fence/workspace.js';
 import type { Job } from '../job.js';
-import { digest } from './digest.js';
+import { ArchivePlace } from './archive.js';
+import { digest, digestOfSource } from './digest.js';
 
 export interface Metadata {
   size: number;
@@ -26,6 +28,8 @@ export async function getMetadata(
   job: Job,
 ): Promise<{ metadata: Metadata; note?: string }> {
   const place = locate(workspace, path);
+  const inside = place.entry ? undefined : await ArchivePlace.at(place, job);
+  if (inside) return { metadata: await memberMetadata(inside, hash, job) };
   const own = place.entry && !place.viaLink ? place : locate(workspace, path, { follow: false });
   const entry = place.entry ?? own.existing();
   const metadata: Metadata = {
@@ -40,4 +44,24 @@ export async function getMetadata(
   };
   if (hash && entry.kind !== 'dir') metadata.sha256 = await closing(place.open(), (file) => digest(file, job));
   return { metadata, note: place.note };
+}
+
+export async function exists(place: Place, job: Job): Promise<boolean> {
+  return place.entry !== undefined || (await ArchivePlace.at(place, job))?.inner !== undefined;
+}
+
+async function memberMetadata(place: ArchivePlace, hash: boolean, job: Job): Promise<Metadata> {
+  const inner = place.existing();
+  const { kind, member } = inner;
+  return {
+    size: member?.size ?? 0,
+    is_file: kind === 'file',
+    is_dir: kind === 'dir',
+    is_symlink: kind === 'link',
+    created: null,
+    modified: new Date(member?.mtimeMs || 0).toISOString(),
+    permissions: (member?.mode ?? (kind === 'dir' ? 0o555 : 0o444)).toString(8).padStart(3, '0'),
+    readonly: true,
+    ...(hash && kind === 'file' ? { sha256: await digestOfSource(await place.open(inner, job), job) } : {}),
+  };
 }

@@ -1,46 +1,50 @@
 import type { Format } from '../documents/formats/format.js';
-import { MAX_DOCUMENT_BYTES } from '../documents/limits.js';
 import { formatNamed, formatOf } from '../documents/recognition.js';
 import { FileJackError } from '../errors.js';
-import { closing, type OpenFile } from '../fence/open-file.js';
 import type { Place } from '../fence/place.js';
 import type { CacheSlot } from '../fence/stamp-cache.js';
-import type { Workspace } from '../fence/workspace.js';
 import type { Job } from '../job.js';
 import { detectEncoding, inMemory, PLAIN } from '../text/encoding.js';
-import { count, formatSize } from '../text/format.js';
+import { count } from '../text/format.js';
+import { withStoredSource } from './archive.js';
+import { contentsOf, listingOf } from './archive-contents.js';
 import { bytesAfter, paddingOf } from './padding.js';
+import { decompressed, type Source, wholeOf } from './source.js';
 import { type TextFacts, TextFile } from './text-file.js';
 
 export interface TextOptions {
   /** Overrides detection, and reads even a document or a binary file as text. */
   encoding?: string | undefined;
-  /** `searchable` treats a zip file as binary, and `none` every document. */
-  documents?: 'all' | 'searchable' | 'none';
+  /** To a `search`, an archive has no text. To a `change`, nor has anything that cannot be written back. */
+  purpose?: 'read' | 'search' | 'change';
 }
 
 /** Smaller files are examined faster than they are looked up. */
 const WORTH_CACHING_BYTES = 64 << 10;
 const FACTS: CacheSlot<TextFacts> = { capacity: 48 << 20, weigh: ({ extracted }) => extracted?.length ?? 4096 };
 
-/** The text of a file or document, or undefined for a binary file. */
+/** The text of a file or document, or undefined for a binary file. Closing its source closes `stored`. */
 export async function textOf(
-  workspace: Workspace,
-  file: OpenFile,
+  stored: Source,
   shown: string,
-  { encoding, documents = 'all' }: TextOptions,
+  { encoding, purpose = 'read' }: TextOptions,
   job: Job,
 ): Promise<TextFile | undefined> {
-  const kind = encoding === undefined ? formatOf(file.path, file) : undefined;
-  if (kind && (documents === 'none' || (documents === 'searchable' && kind.name === 'zip'))) return undefined;
-  const cache =
-    encoding === undefined && (kind || file.size > WORTH_CACHING_BYTES) ? workspace.cache(FACTS) : undefined;
-  let facts = cache?.get(file.path, file.entry);
+  const outer = formatOf(stored.path, stored.bytes);
+  if (purpose === 'change' && outer && !outer.embedded) return undefined;
+  const source = outer?.isCompression ? await decompressed(stored, shown, job) : stored;
+  const inner = source === stored ? outer : formatOf(source.path, source.bytes);
+  // An encoding gives the raw text of a document. That of an archive would show members that policy hides.
+  const format = encoding === undefined || inner?.container ? inner : undefined;
+  if (format?.isCompression || (format?.container && purpose === 'search')) return undefined;
+  const isWorthCaching = encoding === undefined && (format || source.bytes.size > WORTH_CACHING_BYTES);
+  const cache = isWorthCaching ? source.workspace.cache(FACTS) : undefined;
+  let facts = cache?.get(source.key, source.entry);
   if (!facts) {
-    facts = kind ? await extract(kind, file, shown, job) : await examine(file, encoding, job);
-    if (facts) cache?.set(file.path, file.entry, facts);
+    facts = (format && (await extract(format, source, shown, job))) ?? (await examine(source, encoding, job));
+    if (facts) cache?.set(source.key, source.entry, facts);
   }
-  return facts && new TextFile(file, shown, facts.extracted ? inMemory(facts.extracted) : file, facts);
+  return facts && new TextFile(source, shown, facts, facts.extracted && format);
 }
 
 /** Runs `action` on the text at `place`, and refuses a binary file. */
@@ -50,8 +54,8 @@ export function withText<T>(
   job: Job,
   action: (text: TextFile) => Promise<T>,
 ): Promise<T> {
-  return closing(place.open(), async (file) => {
-    const text = await textOf(place.workspace, file, place.shown, options, job);
+  return withStoredSource(place, job, async (source) => {
+    const text = await textOf(source, place.shown, options, job);
     if (!text) throw notText(place.shown);
     return action(text);
   });
@@ -63,28 +67,45 @@ export function notText(shown: string): FileJackError {
   return new FileJackError('UNSUPPORTED', `"${shown}" is a binary file, not text.`, resolution);
 }
 
-export function readWhole(file: OpenFile, shown: string): Buffer {
-  if (file.size <= MAX_DOCUMENT_BYTES) return file.read(0, file.size);
-  const message = `"${shown}" is ${formatSize(file.size)}; documents and images are read up to ${formatSize(MAX_DOCUMENT_BYTES)}.`;
-  throw new FileJackError('TOO_LARGE', message, 'Ask the user for a smaller part of it.');
-}
-
-async function examine(file: OpenFile, label: string | undefined, job: Job): Promise<TextFacts | undefined> {
-  const padding = label === undefined ? await paddingOf(file, job) : 0;
-  const encoding = await detectEncoding(padding > 0 ? bytesAfter(file, padding) : file, label);
-  const namedAs = label === undefined && formatNamed(file.path)?.name;
-  const notes = namedAs ? [`despite its name, this is plain text and not ${namedAs}`] : [];
+async function examine(source: Source, label: string | undefined, job: Job): Promise<TextFacts | undefined> {
+  // The start of a stream may stop inside a character, which must not count against its encoding.
+  const head = source.stream && source.bytes.read(0, source.bytes.size);
+  const bytes = head ? inMemory(head.subarray(0, head.lastIndexOf(10) + 1 || head.length)) : source.bytes;
+  const padding = label === undefined ? await paddingOf(bytes, job) : 0;
+  const encoding = await detectEncoding(padding > 0 ? bytesAfter(bytes, padding) : bytes, label);
+  const namedAs = label === undefined && formatNamed(source.path);
+  const notes = namedAs
+    ? [`despite its name, this is plain text and not ${namedAs.embedded ? 'a valid ' : ''}${namedAs.name}`]
+    : [];
   if (padding > 0) notes.push(`the ${count(padding, 'NUL byte')} before the text are not shown`);
   return encoding && { encoding, padding, lineCounts: [0], notes };
 }
 
-async function extract(kind: Format, file: OpenFile, shown: string, job: Job): Promise<TextFacts> {
+/** Undefined for a file that is to be read as plain text after all. */
+async function extract(format: Format, source: Source, shown: string, job: Job): Promise<TextFacts | undefined> {
+  const factsOf = (
+    { text, sections }: Pick<TextFacts, 'sections'> & { text: string },
+    ...notes: string[]
+  ): TextFacts => ({
+    encoding: PLAIN,
+    lineCounts: [0],
+    extracted: Buffer.from(text),
+    sections,
+    notes,
+  });
+  if (format.container) {
+    const text = listingOf(await contentsOf(source, format.container, shown, job), format.name);
+    return factsOf({ text }, `listing of a ${format.name} archive; a path can go on into it as into a folder`);
+  }
   job.report(`extracting the text of ${shown}`);
+  const bytes = await wholeOf(source, shown, job);
+  const raw = 'encoding "utf-8" gives the raw text';
+  if (format.embedded) {
+    const embedded = format.embedded(bytes);
+    return embedded && factsOf(embedded, `the cells of this ${format.name}; edits act on their sources, and ${raw}`);
+  }
   const { extractText } = await import('../documents/index.js');
-  const { text, notes } = await extractText(kind, readWhole(file, shown), shown, job.signal);
-  const origin =
-    kind.name === 'zip'
-      ? 'listing of a zip archive'
-      : `text extracted from this ${kind.name} document; it cannot be edited`;
-  return { encoding: PLAIN, lineCounts: [0], extracted: Buffer.from(text), notes: [origin, ...notes] };
+  const extracted = await extractText(format, bytes, shown, job.signal);
+  const origin = `text extracted from this ${format.name} document; ${format.isText ? raw : 'it cannot be edited'}`;
+  return factsOf(extracted, origin, ...extracted.notes);
 }

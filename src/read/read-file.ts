@@ -1,11 +1,13 @@
-import { hasCode, invalid } from '../errors.js';
-import { closing, type OpenFile } from '../fence/open-file.js';
+import { invalid } from '../errors.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
+import { Denial } from '../policy/denial.js';
 import { formatSize } from '../text/format.js';
-import { readWhole, textOf } from './open-text.js';
+import { withStoredSource } from './archive.js';
+import { textOf } from './open-text.js';
 import { type LineRange, sendLines } from './read-lines.js';
-import { damageNote, type TextSink, witnessOf } from './sending.js';
+import { damageNote, endsEarlyNote, type TextSink, witnessOf } from './sending.js';
+import { decompressed, readAt, type Source, wholeOf } from './source.js';
 import { expectMark, markOf, type TextFile } from './text-file.js';
 
 /** A file that is not text. `data` is set for an image or a sound that a model can take in. */
@@ -29,15 +31,15 @@ export function readFile(
   sink: TextSink,
   job: Job,
 ): Promise<{ notes: string[]; binary?: BinaryFile }> {
-  return closing(place.open(), async (file) => {
+  return withStoredSource(place, job, async (source) => {
     const isRange = (options.start_line ?? options.end_line ?? options.tail) !== undefined;
     const isBase64 = options.encoding?.toLowerCase() === 'base64';
     if (isBase64 && isRange) throw invalid('Bytes in base64 have no lines.', 'Leave out the range, or the encoding.');
-    if (isBase64) return sendBase64(file, place.shown, sink, job);
-    const text = await textOf(place.workspace, file, place.shown, options, job);
+    if (isBase64) return sendBase64(source, place.shown, sink, job);
+    const text = await textOf(source, place.shown, options, job);
     if (text) return isRange ? { notes: await sendLines(text, options, sink, job) } : sendText(text, sink, job);
-    if (sink.from?.mark) expectMark(file, place.shown, sink.from.mark);
-    return describeBinary(file, place.shown, options.mediaBytes ?? 0, job);
+    if (sink.from?.mark) expectMark(source, place.shown, sink.from.mark);
+    return describeBinary(source, place.shown, options.mediaBytes ?? 0, job);
   });
 }
 
@@ -52,53 +54,58 @@ async function sendText(text: TextFile, sink: TextSink, job: Job): Promise<{ not
   if (sink.from?.mark) text.expect(sink.from.mark);
   const notes = new Set(text.notes);
   const sent = await witnessOf(text, sink, job);
-  for (const { offset, bytes } of text.blocks(sink.from?.offset ?? text.start, sink.blockBytes)) {
+  for await (const { offset, bytes } of text.blocks(sink.from?.offset ?? text.start, sink.blockBytes, job)) {
     if (!sink.add(text.decode(bytes), { offset, mark: text.mark }, () => sent?.(offset, offset + bytes.length))) {
-      notes.add(`the whole text is ${formatSize(text.bytes.size)}; read_lines and grep_file go straight to a part`);
+      const size = Number.isFinite(text.knownSize)
+        ? formatSize(text.knownSize)
+        : `over ${formatSize(text.source.bytes.size)}`;
+      notes.add(`the whole text is ${size}; read_lines and grep_file go straight to a part`);
       break;
     }
     for (const note of damageNote(text, bytes)) notes.add(note);
     if (job.due) await job.pause();
   }
-  return { notes: [...notes] };
+  return { notes: [...notes, ...endsEarlyNote(text.source)] };
 }
 
-async function sendBase64(file: OpenFile, shown: string, sink: TextSink, job: Job): Promise<{ notes: string[] }> {
-  if (sink.from) expectMark(file, shown, sink.from.mark);
-  const mark = markOf(file, file.size);
+async function sendBase64(source: Source, shown: string, sink: TextSink, job: Job): Promise<{ notes: string[] }> {
+  // What is compressed may be a secret, and is judged as if it were read as text.
+  await decompressed(source, shown, job).catch((error: unknown) =>
+    error instanceof Denial ? Promise.reject(error) : undefined,
+  );
+  if (sink.from) expectMark(source, shown, sink.from.mark);
+  const mark = markOf(source);
   // Whole groups of three bytes need no padding, so the pages join.
   const step = 3 * Math.floor(sink.blockBytes / 4);
-  const sent = await sink.witness?.(file, 0, job);
-  for (let offset = sink.from?.offset ?? 0; offset < file.size; offset += step) {
-    if (!sink.add(file.read(offset, step).toString('base64'), { offset, mark }, () => sent?.(offset, offset + step)))
+  const sent = source.file && (await sink.witness?.(source.file, 0, job));
+  for (let offset = sink.from?.offset ?? 0; ; offset += step) {
+    const bytes = await readAt(source, offset, step, job);
+    if (
+      bytes.length === 0 ||
+      !sink.add(bytes.toString('base64'), { offset, mark }, () => sent?.(offset, offset + step))
+    )
       break;
     if (job.due) await job.pause();
   }
-  return { notes: [file.size === 0 ? 'the file is empty' : 'encoding: base64'] };
+  return { notes: [source.bytes.size === 0 ? 'the file is empty' : 'encoding: base64', ...endsEarlyNote(source)] };
 }
 
 async function describeBinary(
-  file: OpenFile,
+  source: Source,
   shown: string,
   mediaBytes: number,
   job: Job,
 ): Promise<{ notes: string[]; binary: BinaryFile }> {
   const { identify, fitImage } = await import('../documents/index.js');
-  const binary = {
-    mimeType: (await identify(file.read(0, SNIFF_BYTES)))?.mime ?? 'application/octet-stream',
-    size: file.size,
-  };
-  if (binary.mimeType.startsWith('audio/') && file.size <= mediaBytes)
+  await source.stream?.read(Number.MAX_SAFE_INTEGER, 0, job);
+  const { size } = source.stream ?? source.bytes;
+  const mimeType = (await identify(source.bytes.read(0, SNIFF_BYTES)))?.mime ?? 'application/octet-stream';
+  if (mimeType.startsWith('audio/') && size <= mediaBytes)
     return {
-      notes: [`this is a sound file (${binary.mimeType}, ${formatSize(file.size)}), sent as audio; it has no text`],
-      binary: { ...binary, data: file.read(0, file.size) },
+      notes: [`this is a sound file (${mimeType}, ${formatSize(size)}), sent as audio; it has no text`],
+      binary: { mimeType, size, data: await wholeOf(source, shown, job) },
     };
-  if (!binary.mimeType.startsWith('image/') || mediaBytes === 0) return { notes: [], binary };
-  try {
-    const { data, mimeType, notes } = await fitImage(readWhole(file, shown), shown, mediaBytes, job.signal);
-    return { notes, binary: { ...binary, mimeType, data } };
-  } catch (error) {
-    if (hasCode(error, 'UNSUPPORTED')) return { notes: [error.message], binary };
-    throw error;
-  }
+  if (!mimeType.startsWith('image/') || mediaBytes === 0) return { notes: [], binary: { mimeType, size } };
+  const { notes, ...image } = await fitImage(await wholeOf(source, shown, job), shown, mediaBytes, job.signal);
+  return { notes, binary: { ...image, size } };
 }

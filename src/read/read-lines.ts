@@ -6,7 +6,7 @@ import { count } from '../text/format.js';
 import { lengthOfLines } from '../text/lines.js';
 import { lineAtOffset, lineCount, offsetOfLine, startOfLastLines } from './line-offsets.js';
 import { withText } from './open-text.js';
-import { damageNote, type TextSink, witnessOf } from './sending.js';
+import { damageNote, endsEarlyNote, type TextSink, witnessOf } from './sending.js';
 import type { TextFile } from './text-file.js';
 
 export interface LineRange {
@@ -31,12 +31,16 @@ export async function sendLines(text: TextFile, range: LineRange, sink: TextSink
   let line = start.line ?? 1;
   // `anchor` is set on a position inside a line, whose number has been shown already.
   let startsLine = start.anchor === undefined;
-  for (const { offset, bytes, endsLine } of text.blocks(start.offset ?? text.start, sink.blockBytes)) {
+  for await (const { offset, bytes, endsLine, isLast } of text.blocks(
+    start.offset ?? text.start,
+    sink.blockBytes,
+    job,
+  )) {
     const at = { offset, line, mark: text.mark, anchor: startsLine ? undefined : line };
     const decoded = text.decodeLines(bytes);
     const lines = (endsLine ? decoded.replace(/\n$/, '') : decoded).split('\n');
     const taken = lines.slice(0, last - line + 1);
-    const isEnd = offset + bytes.length >= text.bytes.size || (endsLine && line + lines.length > last);
+    const isEnd = isLast || (endsLine && line + lines.length > last);
     const shown = range.line_numbers
       ? taken.map((body, i) => (i > 0 || startsLine ? `${line + i}: ${body}` : body))
       : taken;
@@ -50,7 +54,7 @@ export async function sendLines(text: TextFile, range: LineRange, sink: TextSink
     startsLine = endsLine;
     if (job.due) await job.pause();
   }
-  return [...notes];
+  return [...notes, ...endsEarlyNote(text.source)];
 }
 
 function tailOf({ tail = 0 }: LineRange): number {
@@ -60,7 +64,7 @@ function tailOf({ tail = 0 }: LineRange): number {
 async function startOf(text: TextFile, range: LineRange, job: Job): Promise<Position> {
   const tail = tailOf(range);
   if (tail) {
-    const offset = await startOfLastLines(text, tail, text.bytes.size, job);
+    const offset = await startOfLastLines(text, tail, await text.size(job), job);
     // Numbering the tail means counting the whole file, so it is done only on request.
     return { offset, line: range.line_numbers ? await lineAtOffset(text, offset, job) : 1 };
   }

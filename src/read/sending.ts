@@ -3,6 +3,7 @@ import type { OpenFile } from '../fence/open-file.js';
 import type { Job } from '../job.js';
 import type { Position, Sink } from '../position.js';
 import { UTF8 } from '../text/codec.js';
+import type { Source } from './source.js';
 import type { TextFile } from './text-file.js';
 
 // What the ways of sending a file's text have in common.
@@ -23,13 +24,19 @@ export function damageNote(text: TextFile, bytes: Buffer): string[] {
   return isDamaged ? ['bytes that are not valid UTF-8 show as \ufffd; pass encoding if the file has another one'] : [];
 }
 
+export function endsEarlyNote(source: Source): string[] {
+  const damage = source.damage?.();
+  return damage ? [`the compressed data is damaged or incomplete (${damage}), so the text ends early`] : [];
+}
+
 /** A document is left out, as text cannot be written to it. An empty file has been seen at once. */
 export async function witnessOf(
   text: TextFile,
   sink: TextSink,
   job: Job,
 ): Promise<Awaited<ReturnType<Witness>> | undefined> {
-  const sent = text.facts.extracted ? undefined : await sink.witness?.(text.file, text.start, job);
-  if (text.start === text.bytes.size) sent?.(0, text.start);
+  const { file } = text.source;
+  const sent = text.facts.extracted || !file ? undefined : await sink.witness?.(file, text.start, job);
+  if (text.start === text.knownSize) sent?.(0, text.start);
   return sent;
 }

@@ -1,14 +1,17 @@
 import { crc32 } from 'node:zlib';
+import type { Format } from '../documents/formats/format.js';
 import { staleCursor } from '../errors.js';
-import type { OpenFile } from '../fence/open-file.js';
+import type { Job } from '../job.js';
 import { UTF8, wholeCharacters } from '../text/codec.js';
-import { type Bytes, describeEncoding, type Encoding } from '../text/encoding.js';
+import { describeEncoding, type Encoding, inMemory } from '../text/encoding.js';
 import { lastIndexOfUnit } from '../text/lines.js';
+import { readAt, type Source, wholeOf } from './source.js';
 
 export interface Block {
   readonly offset: number;
   readonly bytes: Buffer;
   readonly endsLine: boolean;
+  readonly isLast: boolean;
 }
 
 /** What has been learned of one version of a file. */
@@ -20,24 +23,30 @@ export interface TextFacts {
   readonly padding?: number;
   /** A document's extracted text. */
   readonly extracted?: Buffer;
+  /** The line at which each page, slide, sheet or cell of that text starts. */
+  readonly sections?: readonly { title: string; line: number }[] | undefined;
   readonly notes?: readonly string[];
 }
 
 const MARK_WINDOW_BYTES = 1024;
 
-/** The text of an open file, read in blocks so that its size does not matter. Offsets count stored bytes. */
+/** The text of an open source, read in blocks so that its size does not matter. Offsets count stored bytes. */
 export class TextFile {
   readonly encoding: Encoding;
   readonly newline: Buffer;
   readonly start: number;
+  /** What the text is read from: the source itself, or what was extracted from it. */
+  private readonly stored: Source;
   private cachedMark: string | undefined;
 
   constructor(
-    readonly file: OpenFile,
+    readonly source: Source,
     readonly shown: string,
-    readonly bytes: Bytes,
     readonly facts: TextFacts,
+    /** Set if the text was extracted. */
+    readonly format?: Format,
   ) {
+    this.stored = facts.extracted ? { ...source, bytes: inMemory(facts.extracted), stream: undefined } : source;
     this.encoding = facts.encoding;
     this.newline = facts.encoding.codec.encode(facts.encoding.lineEnd);
     this.start = (facts.padding ?? 0) + facts.encoding.bom.length;
@@ -50,7 +59,7 @@ export class TextFile {
 
   get notes(): string[] {
     const isDefault = this.encoding.codec === UTF8 && this.encoding.bom.length === 0;
-    const isEmpty = this.bytes.size === this.start && !this.facts.extracted;
+    const isEmpty = this.knownSize === this.start && !this.facts.extracted;
     return [
       ...(isEmpty ? ['the file is empty'] : []),
       ...(isDefault ? [] : [`encoding: ${describeEncoding(this.encoding)}`]),
@@ -58,14 +67,41 @@ export class TextFile {
     ];
   }
 
+  /** False for a long stream, in which going back or finding the end means decompressing it. */
+  get isSeekable(): boolean {
+    return this.stored.stream === undefined;
+  }
+
+  /** Infinite for a stream whose end nobody has reached yet. */
+  get knownSize(): number {
+    return (this.stored.stream ?? this.stored.bytes).size;
+  }
+
+  async size(job: Job): Promise<number> {
+    await this.stored.stream?.read(Number.MAX_SAFE_INTEGER, 0, job);
+    return this.knownSize;
+  }
+
+  /** Short only at the end. With `scratch`, the result is good until that is used again. */
+  read(offset: number, length: number, job: Job, scratch?: Buffer): Buffer | Promise<Buffer> {
+    if (scratch && this.isSeekable) return this.stored.bytes.readInto(scratch.subarray(0, length), offset);
+    return readAt(this.stored, offset, length, job);
+  }
+
+  async whole(job: Job, maxBytes?: number): Promise<string> {
+    return this.decode((await wholeOf(this.stored, this.shown, job, maxBytes)).subarray(this.start));
+  }
+
   /** Blocks of at most `size` bytes. Each ends a line or, inside a longer line, a character, and is good until the next. */
-  *blocks(from: number, size: number): Generator<Block> {
+  async *blocks(from: number, size: number, job: Job): AsyncGenerator<Block> {
     const { codec } = this.encoding;
-    const scratch = this.bytes.size - from > size ? Buffer.allocUnsafe(size) : undefined;
-    for (let offset = from; offset < this.bytes.size; ) {
-      let bytes = scratch ? this.bytes.readInto(scratch, offset) : this.bytes.read(offset, size);
-      if (bytes.length === 0) return;
-      const isLast = bytes.length < size || offset + size >= this.bytes.size;
+    const scratch = this.knownSize - from > size ? Buffer.allocUnsafe(size + 1) : undefined;
+    for (let offset = from; offset < this.knownSize; ) {
+      // One byte more tells whether this block is the last.
+      const ahead = await this.read(offset, size + 1, job, scratch);
+      if (ahead.length === 0) return;
+      const isLast = ahead.length <= size;
+      let bytes = ahead.subarray(0, size);
       const lineEnd = isLast ? -1 : lastIndexOfUnit(bytes, this.newline, bytes.length - this.newline.length + 1);
       if (lineEnd >= 0) bytes = bytes.subarray(0, lineEnd + this.newline.length);
       else if (!isLast) {
@@ -73,7 +109,7 @@ export class TextFile {
         // A carriage return stays with the line feed that may follow it.
         if (bytes.subarray(-codec.unit).equals(codec.encode('\r'))) bytes = bytes.subarray(0, -codec.unit);
       }
-      yield { offset, bytes, endsLine: isLast || lineEnd >= 0 };
+      yield { offset, bytes, endsLine: isLast || lineEnd >= 0, isLast };
       offset += bytes.length;
     }
   }
@@ -95,25 +131,26 @@ export class TextFile {
 
   /** Identifies this version of the file, for a cursor. */
   get mark(): string {
-    this.cachedMark ??= markOf(this.file, this.file.size);
+    this.cachedMark ??= markOf(this.source);
     return this.cachedMark;
   }
 
   /** A log that has only grown can still be paged; a document that has changed at all cannot. */
   expect(mark: string | undefined): void {
-    expectMark(this.file, this.shown, mark, { mayGrow: this.facts.extracted === undefined });
+    expectMark(this.source, this.shown, mark, { mayGrow: this.facts.extracted === undefined });
   }
 }
 
-export function markOf(file: OpenFile, size: number): string {
+export function markOf({ bytes, entry }: Source, size = bytes.size): string {
   const window = Math.min(size, MARK_WINDOW_BYTES);
-  const ends = crc32(file.read(size - window, window), crc32(file.read(0, window), Number(file.entry.ino) % 2 ** 32));
-  return [size, ends, crc32(String(file.entry.mtimeMs))].map((part) => part.toString(36)).join('.');
+  const ends = crc32(bytes.read(size - window, window), crc32(bytes.read(0, window), Number(entry.ino) % 2 ** 32));
+  return [size, ends, crc32(String(entry.mtimeMs))].map((part) => part.toString(36)).join('.');
 }
 
-export function expectMark(file: OpenFile, shown: string, mark = '', { mayGrow = false } = {}): void {
+export function expectMark(source: Source, shown: string, mark = '', { mayGrow = false } = {}): void {
   const size = Number.parseInt(mark, 36);
   const withoutTime = (text: string): string => text.slice(0, text.lastIndexOf('.'));
-  const grew = mayGrow && size >= 0 && size < file.size && withoutTime(markOf(file, size)) === withoutTime(mark);
-  if (!grew && markOf(file, file.size) !== mark) throw staleCursor(`"${shown}"`);
+  const isLonger = mayGrow && size >= 0 && size < (source.file?.size ?? 0);
+  const grew = isLonger && withoutTime(markOf(source, size)) === withoutTime(mark);
+  if (!grew && markOf(source) !== mark) throw staleCursor(`"${shown}"`);
 }

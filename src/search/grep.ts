@@ -2,14 +2,15 @@ import { hasCode } from '../errors.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
 import type { Position, Sink } from '../position.js';
+import { ArchivePlace } from '../read/archive.js';
 import { lineAtOffset, offsetOfLine, startOfLastLines } from '../read/line-offsets.js';
+import { memberCandidates } from './archive-members.js';
 import { findCandidates, type Scope } from './candidates.js';
 import { type Context, checkQuery, countLines, matchingLines, type RawLine, windowOf } from './matches.js';
-import type { Candidate } from './prefilter.js';
 import { Query, type QueryOptions } from './query.js';
 import { Skipped } from './skipped.js';
 import type { SearchSummary } from './summary.js';
-import { type GroupOptions, openGroups, type Subject, type TextGroup } from './text-groups.js';
+import { type GroupOptions, openGroups, type Searchable, type Subject, type TextGroup } from './text-groups.js';
 
 export interface GrepOptions extends Scope, Omit<QueryOptions, 'anyForm'> {
   pattern: string;
@@ -68,7 +69,7 @@ class Search {
     const { context_lines = 0, before = context_lines, after = context_lines } = options;
     this.around = { before, after };
     this.context = Math.max(before, after);
-    this.opening = { documents: 'searchable', maxBytes: query.maxBytes };
+    this.opening = { purpose: 'search', joins: !query.spansLines, maxBytes: query.maxBytes };
     this.limit = options.max_matches ?? Number.POSITIVE_INFINITY;
     this.earlier = sink.from?.index ?? 0;
   }
@@ -77,13 +78,12 @@ class Search {
     const { place, summary, job, sink } = this;
     const resumed = sink.from?.mark === undefined ? undefined : sink.from.path;
     let searched = false;
-    for await (const { files, next } of findCandidates(
-      place,
-      this.query,
-      { ...this.options, from: sink.from?.path },
-      summary.skipped,
-      job,
-    )) {
+    const scope = { ...this.options, from: sink.from?.path };
+    const archive = await ArchivePlace.at(place, job);
+    const batches = archive
+      ? memberCandidates(archive, scope, summary.skipped, job)
+      : findCandidates(place, this.query, scope, summary.skipped, job);
+    for await (const { files, next } of batches) {
       for await (const group of openGroups(
         place,
         this.inTime(files),
@@ -105,7 +105,7 @@ class Search {
   }
 
   /** Always gives the first, so that every call gets further. */
-  private *inTime(candidates: Candidate[]): Generator<Candidate> {
+  private *inTime(candidates: Searchable[]): Generator<Searchable> {
     for (const candidate of candidates) {
       if (candidate !== candidates[0] && this.job.expired) {
         this.late = candidate.relative;
@@ -151,7 +151,7 @@ class Search {
     const anchored = this.query.spansLines ? undefined : from;
     if (anchored)
       group.from =
-        anchored.offset ?? (await offsetOfLine(first.text, anchored.anchor ?? 1, job)) ?? first.text.bytes.size;
+        anchored.offset ?? (await offsetOfLine(first.text, anchored.anchor ?? 1, job)) ?? first.text.knownSize;
     // Past the anchor's context and that of the line to resume at, so that every call gets further.
     if (!this.query.spansLines) group.mayStopAfter = 2 * this.context + 1;
     const { found, files } = summary;
@@ -191,7 +191,7 @@ class Search {
       Object.assign(summary, { found, files });
       // Opened again, since on macOS ripgrep has moved the offsets of the descriptors that it read.
       const candidates = group.subjects.map(({ candidate }) => candidate);
-      for await (const again of openGroups(this.place, candidates, this.opening, summary.skipped, job)) {
+      for await (const again of openGroups(this.place, candidates, this.opening, new Skipped(), job)) {
         again.mayStopAfter = group.mayStopAfter;
         await this.count(again);
         if (again.stoppedAt !== undefined) this.outOfTime({});

@@ -31,7 +31,7 @@ export async function describeIgnored(place: Place, query: Query, skipped: Skipp
     .filter(([folder, index]) => folder.kinds[index] === 'file')
     .map((at) => candidateAt(...at));
   const matching: string[] = [];
-  const options = { documents: 'none', maxBytes: MAX_EXAMINED_BYTES } as const;
+  const options = { purpose: 'change', maxBytes: MAX_EXAMINED_BYTES } as const;
   for await (const group of openGroups(place, candidates, options, new Skipped(), job))
     for (const [{ candidate }] of await countLines(group, query, { justOne: true }, job))
       matching.push(name(candidate.path));

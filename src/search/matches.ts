@@ -30,7 +30,7 @@ const NAMED = ['--with-filename', '--null'];
 const MAX_MAPPED_BYTES = 96 << 20;
 
 function run(group: TextGroup, options: string[], job: Job): Ripgrep {
-  const isHuge = group.subjects.some(({ text }) => text.file.size > MAX_MAPPED_BYTES);
+  const isHuge = group.files.some(({ size }) => size > MAX_MAPPED_BYTES);
   // A stream starts after the byte order mark, and ripgrep must not strip a second one.
   const asGiven = group.isStreamed ? ['--encoding=none'] : [];
   return new Ripgrep([...options, ...asGiven, ...(isHuge ? ['--no-mmap'] : [])], group.input(job), job);
@@ -49,10 +49,10 @@ export async function countLines(
   job: Job,
 ): Promise<[Subject, number][]> {
   const counts = new Map<Subject, number>();
-  // Across lines, ripgrep would count matches instead.
-  if (query.spansLines && !justOne) {
+  // Across lines, ripgrep would count matches instead, and for joined texts it would give one total.
+  if ((query.spansLines && !justOne) || group.kind === 'joined') {
     for await (const lines of matchingLines(group, query, { before: 0, after: 0 }, 1, job))
-      for (const { subject } of lines) counts.set(subject, (counts.get(subject) ?? 0) + 1);
+      for (const { subject } of lines) counts.set(subject, justOne ? 1 : (counts.get(subject) ?? 0) + 1);
     return [...counts];
   }
   for await (const records of run(
@@ -61,7 +61,7 @@ export async function countLines(
     job,
   ).records('\n')) {
     for (const [name = '', count = ''] of records.map((record) => record.split('\0')))
-      counts.set(group.named(name), justOne ? 1 : Number.parseInt(count, 10));
+      counts.set(group.find(name)[0], justOne ? 1 : Number.parseInt(count, 10));
   }
   return group.subjects.filter((subject) => counts.has(subject)).map((subject) => [subject, counts.get(subject) ?? 0]);
 }
@@ -91,21 +91,41 @@ export async function* matchingLines(
     ...format,
     ...query.firstInLine,
   ];
+  const ownLines = group.kind === 'joined' ? withinEachText({ before, after }) : (lines: RawLine[]) => lines;
   for await (const records of run(group, options, job).records('\n')) {
-    yield records.flatMap((record) => {
+    const lines = records.flatMap((record) => {
       const [, name = '', line, column, offset, text = ''] =
         /^([^\0]*)\0(\d+)(?::(\d+):|-)(\d+)[:-](.*?)\r?$/s.exec(record) ?? [];
       if (line === undefined) return [];
-      const subject = group.named(name);
+      const [subject, ownLine] = group.find(name, Number(line));
+      const hasOffset = subject.text.isPlain && group.kind !== 'joined';
       return {
         subject,
-        line: firstLine - 1 + Number(line),
-        offset: subject.text.isPlain ? (group.from ?? subject.text.start) + Number(offset) : undefined,
+        line: firstLine - 1 + ownLine,
+        offset: hasOffset ? (group.from ?? subject.text.start) + Number(offset) : undefined,
         column: column === undefined ? undefined : Number(column),
         text: text.startsWith('[Omitted long ') ? undefined : text,
       };
     });
+    yield ownLines(lines);
   }
+}
+
+/** Drops the context that a match in one of several joined texts has been given from its neighbours. */
+function withinEachText({ before, after }: Context): (lines: RawLine[]) => RawLine[] {
+  let waiting: RawLine[] = [];
+  let match: RawLine | undefined;
+  return (lines) =>
+    lines.flatMap((raw) => {
+      if (raw.column === undefined) {
+        if (raw.subject === match?.subject && raw.line <= match.line + after) return raw;
+        waiting.push(raw);
+        return [];
+      }
+      const leading = waiting.filter(({ subject, line }) => subject === raw.subject && line >= raw.line - before);
+      [match, waiting] = [raw, []];
+      return [...leading, raw];
+    });
 }
 
 /** The part of a long line around its first match, with an ellipsis at each cut. */
@@ -113,7 +133,7 @@ export async function windowOf({ subject: { text }, line, offset, column = 1 }: 
   const skip = Math.max(0, column - 1 - WINDOW.before);
   const size = column - 1 - skip + WINDOW.after;
   const bytes =
-    offset === undefined ? await decodedWindow(text, line, skip, size, job) : text.bytes.read(offset + skip, size);
+    offset === undefined ? await decodedWindow(text, line, skip, size, job) : await text.read(offset + skip, size, job);
   const [part = '', ...following] = bytes.toString().split(/\r?\n/);
   const head = skip > 0 ? `[column ${skip + 1}] …${part.replace(/^\ufffd+/, '')}` : part;
   return following.length === 0 && bytes.length === size ? `${head.replace(/\ufffd$/, '')}…` : head;
@@ -122,7 +142,7 @@ export async function windowOf({ subject: { text }, line, offset, column = 1 }: 
 async function decodedWindow(text: TextFile, line: number, skip: number, size: number, job: Job): Promise<Buffer> {
   let toSkip = skip;
   let window = Buffer.alloc(0);
-  for (const { bytes } of text.blocks((await offsetOfLine(text, line, job)) ?? text.bytes.size, 64 << 10)) {
+  for await (const { bytes } of text.blocks((await offsetOfLine(text, line, job)) ?? text.knownSize, 64 << 10, job)) {
     const utf8 = text.toUtf8(bytes);
     window = Buffer.concat([window, utf8.subarray(toSkip, toSkip + size)]);
     toSkip = Math.max(0, toSkip - utf8.length);
@@ -162,7 +182,7 @@ export async function* matchSpans(
         // A lone surrogate marks captured bytes that are not text; encoding it is refused.
         replacement: replacement && (replacement.text ?? '\ud800'),
       }));
-      yield [group.named(path.text), spans];
+      yield [group.find(path.text)[0], spans];
     }
   }
 }

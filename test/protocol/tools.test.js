@@ -133,11 +133,11 @@ test('an argument that would need a guess is refused', async () => {
     ['write_file', { path: 'a', content: null }, "missing field 'content'"],
     ['edit_file', { ...edit, dry_rn: true }, "did you mean 'dry_run'"],
     ['edit_file', { ...edit, dry_run: 'maybe' }, "'dry_run': expected boolean"],
-    ['edit_file', { ...edit, dry_run: false, dryRun: true }, 'given twice'],
+    ['edit_file', { ...edit, dry_run: false, dryRun: true }, 'disagree'],
     ['edit_file', { path: 'a', edits: [{ old_text: 'old' }] }, "missing field 'edits.0.new_text'"],
     ['edit_file', { path: 'a', edits: '[{' }, "'edits.0'"],
     ['read_lines', { path: 'a', tail: 1.5 }, "'tail'"],
-    ['read_file', { file_path: 'a' }, "missing field 'path'"],
+    ['read_file', { where: 'a' }, "missing field 'path'"],
     ['read_file', { path: 'a', constructor: 1 }, "unknown field 'constructor'"],
     ['list_directory', { path: '.', sort: 'age' }, /name.*size.*modified/],
   ]) {

@@ -2,10 +2,11 @@ import { FileJackError, invalid } from '../../errors.js';
 import type { Edit } from '../../text/edits.js';
 import { parsePatch } from '../../text/patch-format.js';
 import type { Plan } from '../plan.js';
+import { planCopy } from './copy.js';
 import { planMkdir } from './mkdir.js';
 import { type EditOptions, planEdit } from './patch.js';
 import { planRemove, type RemoveOptions } from './remove.js';
-import { planCopy, planMove, type TransferOptions } from './transfer.js';
+import { planMove, type TransferOptions } from './transfer.js';
 import { planTreePatch } from './tree-patch.js';
 import { planAppend, planWrite, type WriteOptions } from './write.js';
 

@@ -1,3 +1,4 @@
+import { formatOf } from '../../documents/recognition.js';
 import { FileJackError } from '../../errors.js';
 import type { Place } from '../../fence/place.js';
 import { Draft } from '../../text/draft.js';
@@ -7,6 +8,7 @@ import { formatSize } from '../../text/format.js';
 import { fromBuffer, fromDisk, toBuffer } from '../content.js';
 import type { Plan } from '../plan.js';
 import type { FileItem } from '../steps.js';
+import { editSources } from './embedded.js';
 import { checkHash, editableEncoding, modeFor, type WriteOptions, writableFile } from './write.js';
 
 export const MAX_EDIT_BYTES = 128 << 20;
@@ -22,16 +24,17 @@ export function planEdits(plan: Plan, place: Place, edits: readonly Edit[], if_h
   });
 }
 
-/** Lets `change` work on a file's text, and plans to save the result if it differs. */
+/** Lets `change` work on a file's text, and plans to save the result if it differs. For a notebook, that is the text of its cells unless `isRaw`. */
 export async function planDraft(
   plan: Plan,
   place: Place,
-  { if_hash, executable }: Pick<WriteOptions, 'if_hash' | 'executable'>,
+  { if_hash, executable, isRaw }: Pick<WriteOptions, 'if_hash' | 'executable'> & { isRaw?: boolean },
   change: (draft: Draft) => void | Promise<void>,
 ): Promise<void> {
   const { file, draft, before } = await openDraft(plan, place, if_hash);
-  await change(draft);
-  const [after, mode] = [draft.bytes(), modeFor(file, executable)];
+  const embedded = isRaw ? undefined : formatOf(place.path, inMemory(before))?.embedded?.(before);
+  if (!embedded) await change(draft);
+  const [after, mode] = [embedded ? await editSources(embedded, change) : draft.bytes(), modeFor(file, executable)];
   if (!after.equals(before) || mode !== file.mode) plan.rewrite(place, file, fromBuffer(after), { mode });
 }
 

@@ -74,7 +74,13 @@ export async function planFilePatch(plan: Plan, path: string, file: FilePatch, i
     else await expectEmptied(plan, place, file, if_hash);
     await planRemove(plan, path, {}, 'file');
   } else if (hunks.length > 0) {
-    await planDraft(plan, place, { if_hash, executable }, (draft) => applyHunks(draft, hunks, place.shown));
+    // A diff that git made of a notebook is of its JSON, and not of its cells.
+    const isRaw = hunks.every(({ old }) =>
+      /^ +".*\\n",?\r?$|^ +"(?:source|cell_type|metadata|outputs|execution_count|nbformat\w*|name|version)": /m.test(
+        old,
+      ),
+    );
+    await planDraft(plan, place, { if_hash, executable, isRaw }, (draft) => applyHunks(draft, hunks, place.shown));
   } else if (executable !== undefined) {
     const current = await writableFile(plan, place);
     await checkHash(plan, place, current.content, if_hash);

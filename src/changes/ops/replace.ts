@@ -16,6 +16,7 @@ import { replaceSpans, type Span, toTemplate } from '../../text/replacements.js'
 import { changedMeanwhile, toBuffer } from '../content.js';
 import type { Plan } from '../plan.js';
 import { checkEditableSize } from './edit.js';
+import { replaceInSources } from './embedded.js';
 import { writableFile } from './write.js';
 
 export interface ReplaceOptions extends Scope {
@@ -84,12 +85,13 @@ export class Replacement {
     const replaced: ReplacedFile[] = [];
     let total = 0;
     const { spansLines, maxBytes } = this.query;
-    const options = { documents: 'none', terminates: this.options.regex && !spansLines, maxBytes } as const;
+    const options = { purpose: 'change', terminates: this.options.regex && !spansLines, maxBytes } as const;
     for await (const group of openGroups(this.place, this.candidates, options, this.skipped, plan.job)) {
       const found = new Map<Subject, Span[]>();
       for await (const [subject, spans] of matchSpans(group, this.query, this.template, plan.job)) {
-        const { shown, file } = subject.text;
-        if (!found.has(subject)) await blaming(shown, () => checkEditableSize({ ...this.place, shown }, file.size));
+        const { shown, source } = subject.text;
+        if (!found.has(subject))
+          await blaming(shown, () => checkEditableSize({ ...this.place, shown }, source.entry.size));
         total += spans.length;
         if (total > MAX_REPLACEMENTS)
           throw new FileJackError(
@@ -114,7 +116,7 @@ export class Replacement {
   /** Gives the number of replacements, or 0 if the file stays as it is. */
   private async planFile(plan: Plan, path: string, text: TextFile, spans: Span[]): Promise<number> {
     const place = plan.locateKnown(path);
-    if (place.path !== path || !isUnmodified(text.file.entry, place.entry)) throw changedMeanwhile(text.shown);
+    if (place.path !== path || !isUnmodified(text.source.entry, place.entry)) throw changedMeanwhile(text.shown);
     const file = await writableFile(plan, place);
     const { find, replace, regex } = this.options;
     const how = {
@@ -126,13 +128,15 @@ export class Replacement {
     const before = toBuffer(file.content);
     // All that stands before the text is kept as a byte order mark is.
     const encoding = { ...text.encoding, bom: Buffer.from(before.subarray(0, text.start)) };
-    const [after, replacements] = replaceSpans(before, encoding, spans, how);
+    const embed = text.format?.embedded;
+    const replaced = (bytes: Buffer): [Buffer, number] => {
+      const embedded = embed?.(bytes);
+      return embedded ? replaceInSources(embedded, spans, how) : replaceSpans(bytes, encoding, spans, how);
+    };
+    const [after, replacements] = replaced(before);
     if (after.equals(before)) return 0;
     // The new bytes are made again when they are staged, so that thousands of files are never in memory at once.
-    const content = {
-      size: after.length,
-      open: () => inMemory(replaceSpans(toBuffer(file.content), encoding, spans, how)[0]),
-    };
+    const content = { size: after.length, open: () => inMemory(replaced(toBuffer(file.content))[0]) };
     plan.rewrite(place, file, content, { remark: count(replacements, 'replacement') });
     return replacements;
   }

@@ -1,16 +1,13 @@
 import { basename, dirname, join, sep } from 'node:path';
 import { FileJackError, invalid, unlessRefused } from '../../errors.js';
-import { type Entry, isSameInode } from '../../fence/entry.js';
+import { isSameInode } from '../../fence/entry.js';
 import type { Place } from '../../fence/place.js';
-import { showName, someOf } from '../../text/format.js';
 import { asTyped, fold } from '../../text/names.js';
-import { SETGID } from '../attributes.js';
 import type { Plan } from '../plan.js';
-import { type Item, mapItem } from '../steps.js';
+import { mapItem } from '../steps.js';
 import { announceOverwrite } from './overwrite.js';
 import { mayMove } from './protection.js';
 import { planDelete, removable } from './remove.js';
-import { writableFile } from './write.js';
 
 export interface TransferOptions {
   overwrite?: boolean | undefined;
@@ -26,8 +23,8 @@ export async function planMove(
   { overwrite }: TransferOptions = {},
 ): Promise<string> {
   const from = plan.locate(fromPath, { follow: false });
-  const toPath = targetOf(plan, from, asked);
   const forDirectory = from.entry?.kind === 'dir';
+  const toPath = targetOf(plan, { name: basename(from.path), isFolder: forDirectory }, asked);
   // Renaming a file to the spelling that people type must not be taken for the file itself.
   const respells =
     asTyped(basename(toPath)) === asTyped(basename(from.path)) && basename(toPath) !== basename(from.path);
@@ -48,10 +45,9 @@ export async function planMove(
 }
 
 /** As in `mv`, a target that ends in a slash is a folder to go into. A folder may still take a new name that way. */
-function targetOf(plan: Plan, from: Place, asked: string): string {
+export function targetOf(plan: Plan, { name, isFolder }: Arrival, asked: string): string {
   if (!plan.workspace.paths.namesFolder(asked)) return asked;
-  const isRenamed = from.entry?.kind === 'dir' && !plan.locate(asked, { intent: 'read', forDirectory: true }).entry;
-  const name = basename(from.path);
+  const isRenamed = isFolder && !plan.locate(asked, { intent: 'read', forDirectory: true }).entry;
   return isRenamed ? asked : asked + (/^file:/i.test(asked) ? encodeURIComponent(name) : name);
 }
 
@@ -60,7 +56,7 @@ function leadsInto(plan: Plan, link: string, place: Place): boolean {
   return target !== undefined && holds(place, target);
 }
 
-function holds(outer: Place, inner: Place): boolean {
+export function holds(outer: Place, inner: Place): boolean {
   return outer.workspace.paths.below(outer.path, inner.path) !== undefined;
 }
 
@@ -79,79 +75,24 @@ export async function moveToFreePlace(plan: Plan, from: Place, to: Place): Promi
   plan.put(from, whole, null, { role: 'leave' });
 }
 
-/** Gives the target as it was understood. */
-export async function planCopy(
-  plan: Plan,
-  fromPath: string,
-  asked: string,
-  { overwrite }: TransferOptions = {},
-): Promise<string> {
-  const { workspace } = plan;
-  const from = plan.locate(fromPath, { intent: 'read' });
-  const toPath = targetOf(plan, from, asked);
-  const to = plan.locate(toPath, { forDirectory: from.entry?.kind === 'dir' });
-  if (from.existing().kind !== 'dir') workspace.policy.checkSize(from.expectFile().size, from.shown);
-  checkEnds(from, to, overwrite);
-  plan.expectNoPrivateKey(from);
-  const leftOut: string[] = [];
-  let hidesAny = false;
-  const source = await plan.snapshot(from, (path, entry) => {
-    const isFolder = entry.kind === 'dir';
-    const isKnown = workspace.permits(path, 'read', isFolder);
-    hidesAny ||= !isKnown;
-    const why = isKnown ? whyNotCopied(plan, path, to.path + path.slice(from.path.length), entry) : undefined;
-    if (why) leftOut.push(`${showName(workspace.display(path))}${isFolder ? '/' : ''} (${why})`);
-    return isKnown && !why;
-  });
-  if (leftOut.length > 0) plan.notes.add(`left out of the copy: ${someOf(leftOut)}`);
-  if (hidesAny) plan.notes.add('left out of the copy: content that policy hides, such as a .env file');
-  if (source.kind === 'file' && to.entry) {
-    const file = await writableFile(plan, to);
-    await announceOverwrite(plan, to, source.content);
-    plan.rewrite(to, file, source.content, { role: 'copy' });
-    return toPath;
-  }
-  if (to.entry) await makeWay(plan, from, to);
-  plan.put(to, null, asNew(source), { role: 'copy' });
-  return toPath;
-}
-
-function whyNotCopied(plan: Plan, path: string, target: string, { kind, size }: Entry): string | undefined {
-  const { workspace } = plan;
-  if (kind === 'special') return 'a pipe, socket or device';
-  if (!workspace.permits(target, 'write', kind === 'dir')) return 'its copy would have a protected name';
-  if (kind !== 'file') return undefined;
-  workspace.policy.checkSize(size, workspace.display(path));
-  return plan.isPrivateKey(path) ? 'a private key' : undefined;
-}
-
-/** A copy belongs to this user and dates from now. A shared folder keeps its group, and a program loses its powers. */
-function asNew(item: Item, isShared = false): Item {
-  const mode = item.mode === undefined ? undefined : item.mode & (item.kind === 'dir' ? 0o7777 : 0o777);
-  const keepsGroup = isShared || ((mode ?? 0) & SETGID) !== 0;
-  const xattrs = Object.fromEntries(
-    Object.entries(item.xattrs ?? {}).filter(([name]) => /^(?:user|system)\./.test(name)),
-  );
-  const attributes = {
-    mode,
-    uid: undefined,
-    gid: keepsGroup ? item.gid : undefined,
-    mtimeMs: undefined,
-    xattrs,
-    seen: undefined,
-  };
-  if (item.kind !== 'dir') return { ...item, ...attributes };
-  return { ...item, ...attributes, children: item.children.map(([name, child]) => [name, asNew(child, keepsGroup)]) };
-}
-
-function checkEnds(from: Place, to: Place, overwrite = false): void {
+export function checkEnds(from: Place, to: Place, overwrite = false): void {
   if (from.path === to.path)
     throw invalid(`"${from.shown}" and "${to.shown}" are the same.`, 'Give a different target.');
   if (holds(from, to)) throw invalid(`"${to.shown}" is inside "${from.shown}".`, 'Give a target outside the source.');
+  checkTarget(to, { name: basename(from.path), isFolder: from.entry?.kind === 'dir' }, overwrite, !holds(to, from));
+}
+
+/** What arrives at a target. */
+export interface Arrival {
+  name: string;
+  isFolder: boolean;
+}
+
+export function checkTarget(to: Place, arrival: Arrival, overwrite = false, mayBeReplaced = true): void {
   if (!to.entry) return;
-  const inside = `To put it inside that folder, name the full target: "${to.shown.replace(/[\\/]$/, '')}${sep}${basename(from.path)}".`;
+  const inside = `To put it inside that folder, name the full target: "${to.shown.replace(/[\\/]$/, '')}${sep}${arrival.name}".`;
   const isFolder = to.entry.kind === 'dir';
-  const fits = isFolder === (from.entry?.kind === 'dir') && !holds(to, from);
+  const fits = isFolder === arrival.isFolder && mayBeReplaced;
   if (overwrite && fits) return;
   const resolution = [isFolder ? inside : 'Choose another name.', ...(fits ? [OVERWRITE_ADVICE] : [])].join(' ');
   throw new FileJackError(
@@ -161,7 +102,7 @@ function checkEnds(from: Place, to: Place, overwrite = false): void {
   );
 }
 
-async function makeWay(plan: Plan, from: Place, to: Place): Promise<void> {
+export async function makeWay(plan: Plan, from: Place, to: Place): Promise<void> {
   plan.expectNoPrivateKey(to);
   plan.expectNoRoot(to);
   if (to.entry?.kind === 'dir') plan.notes.add(`the folder "${to.shown}" was replaced whole, not merged`);

@@ -2,9 +2,10 @@ import { basename, dirname, isAbsolute, join } from 'node:path';
 import { FileJackError, invalid, unlessRefused } from '../../errors.js';
 import { type FilePatch, PATCH_ADVICE } from '../../text/patch-format.js';
 import type { Plan } from '../plan.js';
+import { planCopy } from './copy.js';
 import { planFilePatch } from './patch.js';
 import { planRemove } from './remove.js';
-import { planCopy, planMove } from './transfer.js';
+import { planMove } from './transfer.js';
 
 const LINK_MODE = '120000';
 

@@ -1,4 +1,4 @@
-import { formatOf } from '../../documents/recognition.js';
+import { formatNamed, formatOf } from '../../documents/recognition.js';
 import { FileJackError, invalid } from '../../errors.js';
 import type { Place } from '../../fence/place.js';
 import { bytesAfter, paddingOf } from '../../read/padding.js';
@@ -7,6 +7,7 @@ import { lastEnding, withEnding } from '../../text/endings.js';
 import { type Content, fromBuffer, pump, using } from '../content.js';
 import type { Plan } from '../plan.js';
 import type { FileItem } from '../steps.js';
+import { refuseDocument, refuseImpostor } from './document-guard.js';
 import { announceOverwrite } from './overwrite.js';
 
 export interface WriteOptions {
@@ -60,6 +61,11 @@ export async function planAppend(plan: Plan, path: string, content: string): Pro
   const file = await writableFile(plan, place);
   const bytes = await using(file.content, async (old) => {
     const encoding = await editableEncoding(plan, place, old);
+    if (formatOf(place.path, old)?.embedded?.(old.read(0, old.size)))
+      throw invalid(
+        `"${place.shown}" would no longer open with text added at its end.`,
+        'Use edit_file on its last cell.',
+      );
     const from = Math.max(0, old.size - ENDING_SAMPLE_BYTES);
     const end = encoding.codec.decode(old.read(from - (from % encoding.codec.unit), ENDING_SAMPLE_BYTES + 4));
     const ending = lastEnding(end);
@@ -109,13 +115,6 @@ export async function editableEncoding(plan: Plan, place: Place, bytes: Bytes): 
   );
 }
 
-function refuseDocument(place: Place, bytes: Bytes): void {
-  const kind = formatOf(place.path, bytes)?.name;
-  if (!kind) return;
-  const message = `"${place.shown}" is a ${kind} document. Its text is only extracted, and writing text to it would destroy it.`;
-  throw new FileJackError('UNSUPPORTED', message, 'Write the text to a new file, such as a .md or .csv file.');
-}
-
 function noted(plan: Plan, encoding: Encoding): Encoding {
   if (describeEncoding(encoding) !== describeEncoding(PLAIN)) plan.notes.add(`encoding: ${describeEncoding(encoding)}`);
   return encoding;
@@ -128,10 +127,12 @@ async function encodeWhole(
   text: string,
   label: string | undefined,
 ): Promise<Buffer> {
+  if (!file && formatNamed(place.path)) refuseImpostor(place, Buffer.from(text), undefined);
   const existing =
     file &&
     (await using(file.content, (old) => {
       refuseDocument(place, old);
+      if (formatNamed(place.path)) refuseImpostor(place, Buffer.from(text), old);
       return detectEncoding(old);
     }));
   const named = label === undefined ? undefined : await detectEncoding(inMemory(PLAIN.bom), label);

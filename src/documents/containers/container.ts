@@ -1,4 +1,3 @@
-import type { Job } from '../../job.js';
 import type { Bytes } from '../../text/encoding.js';
 
 /** An entry of an archive, as its maker described it. Nothing about it has been checked. */
@@ -10,6 +9,7 @@ export interface Member {
   readonly mtimeMs: number;
   /** Where a link leads. */
   readonly target?: string | undefined;
+  readonly isEncrypted?: boolean;
 }
 
 /** A member to pack. */
@@ -20,12 +20,12 @@ export interface Packed extends Member {
 export interface Archive {
   readonly members: readonly Member[];
   /** The bytes of some members, which must be given in the archive's order. Each is read to its end before the next. */
-  read(members: readonly Member[], job: Job): AsyncIterable<[Member, AsyncIterable<Buffer>]>;
+  read(members: readonly Member[]): AsyncIterable<[Member, AsyncIterable<Buffer>]>;
 }
 
 /** A format that holds files. It works on a stream of bytes, so that an archive need not fit in memory. */
 export interface Container {
-  /** `name` is only for messages. */
-  open(bytes: Bytes, name: string, job: Job): Promise<Archive>;
-  pack?(members: readonly Packed[]): AsyncIterable<Buffer>;
+  /** `name` is only for messages. `onMember` may throw to stop a long listing. */
+  open(bytes: Bytes, name: string, onMember: () => void): Promise<Archive>;
+  pack(members: readonly Packed[]): AsyncIterable<Buffer>;
 }

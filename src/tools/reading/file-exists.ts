@@ -1,3 +1,4 @@
+import { exists } from '../../read/metadata.js';
 import { common, defineTool } from '../tool.js';
 
 export const fileExistsTool = defineTool({
@@ -5,5 +6,5 @@ export const fileExistsTool = defineTool({
   description: 'Whether a file or directory exists: true or false.',
   effect: 'read',
   arguments: { path: common.path },
-  run: ({ path }, { locate, page }) => page.add(String(locate(path).entry !== undefined)),
+  run: async ({ path }, { locate, page, job }) => void page.add(String(await exists(locate(path), job))),
 });

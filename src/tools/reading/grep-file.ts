@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Position } from '../../position.js';
+import { cursorPaths } from '../../search/archive-listing.js';
 import { type GrepHit, grep } from '../../search/grep.js';
-import { positionPaths } from '../../search/walk.js';
 import { count, showName } from '../../text/format.js';
 import { patternHint, reportSearch } from '../search-report.js';
 import { common, defineTool, flag, integer, text } from '../tool.js';
@@ -37,7 +37,7 @@ export const grepFileTool = defineTool({
       return page.addLine(`${startsFile ? `${name(path)}\n` : ''}${line}${isContext ? '-' : ':'}${text}`, at);
     };
     const place = locate(args.path);
-    await page.recall(positionPaths(place, job));
+    await page.recall(cursorPaths(place, job));
     const summary = await grep(place, args, { from: page.from, add }, job);
     const files = count(summary.files ?? 0, 'file');
     const total = args.mode === 'files' ? files : `${count(summary.found, 'matching line')} in ${files}`;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { type ListedEntry, listDirectory } from '../../search/list-directory.js';
-import { positionPaths } from '../../search/walk.js';
+import { cursorPaths, listFolderOrArchive } from '../../search/archive-listing.js';
+import type { ListedEntry } from '../../search/list-directory.js';
 import { count, formatSize, showName } from '../../text/format.js';
 import { reportSearch } from '../search-report.js';
 import { common, defineTool, flag, integer } from '../tool.js';
@@ -21,7 +21,7 @@ function format({ path, kind, size, modifiedMs, holds }: ListedEntry): string {
 export const listDirectoryTool = defineTool({
   name: 'list_directory',
   description:
-    'List a directory; folders end in /, links in @. With recursive it goes level by level and counts the files in each folder, so the first page is an overview of any tree.',
+    'List a directory or archive; folders end in /, links in @. With recursive it goes level by level and counts the files in each folder, so the first page is an overview of any tree.',
   effect: 'read',
   arguments: {
     path: common.scope,
@@ -34,8 +34,8 @@ export const listDirectoryTool = defineTool({
   },
   async run(args, { locate, page, job }) {
     const place = locate(args.path);
-    await page.recall(positionPaths(place, job));
-    const summary = await listDirectory(
+    await page.recall(cursorPaths(place, job));
+    const summary = await listFolderOrArchive(
       place,
       args,
       { from: page.from, add: (entry, at) => page.addLine(format(entry), at) },

@@ -1,4 +1,4 @@
-import { readDirectory } from '../../search/read-directory.js';
+import { readFolderOrArchive } from '../../search/archive-listing.js';
 import { common, defineTool } from '../tool.js';
 
 export const readDirectoryTool = defineTool({
@@ -6,8 +6,8 @@ export const readDirectoryTool = defineTool({
   description: 'The names of the files and directories in one directory, as JSON.',
   effect: 'read',
   arguments: { path: common.scope, cursor: common.cursor },
-  async run({ path }, { locate, page }) {
-    const data = readDirectory(locate(path));
+  async run({ path }, { locate, page, job }) {
+    const data = await readFolderOrArchive(locate(path), job);
     // A piece is one letter for its list, in place of a comma, and then the name as JSON.
     const namesIn = (pieces: string[], list: string): string[] =>
       pieces.filter((piece) => piece[0] === list).map((piece) => JSON.parse(piece.slice(1)));

@@ -8,7 +8,7 @@ export const MEDIA_BYTES = 700_000;
 export const readFileTool = defineTool({
   name: 'read_file',
   description:
-    'Read a file of any size, a page at a time: text in any encoding, the text of a PDF, docx, xlsx or pptx, an image, or the listing of a zip. A relative path starts at the first root.',
+    'Read a file of any size, a page at a time: text in any encoding, gzip, the text of a PDF, Office or OpenDocument file, mail or notebook, or an image. A zip or tar is a folder: a.zip/x.txt. A relative path starts at the first root.',
   effect: 'read',
   arguments: {
     path: common.path,

@@ -1,5 +1,5 @@
-import { type FoundFile, findFiles } from '../../search/find-files.js';
-import { positionPaths } from '../../search/walk.js';
+import { cursorPaths, findInFolderOrArchive } from '../../search/archive-listing.js';
+import type { FoundFile } from '../../search/find-files.js';
 import { count, showName } from '../../text/format.js';
 import { reportSearch } from '../search-report.js';
 import { common, defineTool, flag, integer, text } from '../tool.js';
@@ -21,8 +21,8 @@ export const searchFilesTool = defineTool({
     const format = ({ path, isDirectory }: FoundFile): string =>
       showName(workspace.display(path)) + (isDirectory ? '/' : '');
     const place = locate(args.path);
-    await page.recall(positionPaths(place, job));
-    const summary = await findFiles(
+    await page.recall(cursorPaths(place, job));
+    const summary = await findInFolderOrArchive(
       place,
       args,
       { from: page.from, add: (file, at) => page.addLine(format(file), at) },

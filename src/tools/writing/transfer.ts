@@ -1,4 +1,5 @@
-import { planCopy, planMove } from '../../changes/ops/transfer.js';
+import { planCopy } from '../../changes/ops/copy.js';
+import { planMove } from '../../changes/ops/transfer.js';
 import { showName } from '../../text/format.js';
 import { common, defineTool, text } from '../tool.js';
 
@@ -24,7 +25,8 @@ export const moveFileTool = defineTool({
 
 export const copyFileTool = defineTool({
   name: 'copy_file',
-  description: 'Copy a file or a whole directory, creating parent folders.',
+  description:
+    'Copy a file or a whole directory, creating parent folders. From "a.zip/" it unpacks; to a .zip or .tar.gz name it packs.',
   effect: 'replace',
   arguments: ends,
   async run({ from, to, overwrite }, { change, page }) {

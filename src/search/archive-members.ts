@@ -1,0 +1,86 @@
+import type { Job } from '../job.js';
+import { splitPath } from '../position.js';
+import type { ArchivePlace } from '../read/archive.js';
+import { type Inner, within } from '../read/archive-contents.js';
+import { anyEntryMatcher } from '../text/glob.js';
+import type { Scope } from './candidates.js';
+import type { Skipped } from './skipped.js';
+import type { Searchable } from './text-groups.js';
+
+/** A larger member is streamed when its turn comes. */
+const MAX_PRELOADED_BYTES = 32 << 20;
+const BATCH_BYTES = 8 << 20;
+
+/** An entry's path from the folder that was named, or its own name if it was named itself. */
+export function relativeTo(top: Inner, { path }: Inner): string {
+  return path === top.path ? splitPath(path)[1] : path.slice(top.path === '' ? 0 : top.path.length + 1);
+}
+
+/** The entries at or below `place` that a glob and `exclude` leave in. Ignore rules do not apply in an archive. */
+export function selectMembers(place: ArchivePlace, { glob, exclude = [] }: Scope, skipped: Skipped): Inner[] {
+  const top = place.existing();
+  const isNegated = glob?.startsWith('!') === true;
+  const wants = glob && !isNegated ? anyEntryMatcher([glob], false) : undefined;
+  const unwanted = [...exclude, ...(isNegated ? [glob.slice(1)] : [])];
+  const leavesOut = unwanted.length > 0 ? anyEntryMatcher(unwanted, false) : undefined;
+  const leftOut = new Set<Inner>();
+  const selected: Inner[] = [];
+  for (const inner of within(top)) {
+    if (leftOut.has(inner) || (inner === top && top.kind === 'dir')) continue;
+    const entry = [...splitPath(relativeTo(top, inner)), inner.kind === 'dir'] as const;
+    if (leavesOut?.(...entry)) for (const below of within(inner)) leftOut.add(below);
+    else if (wants?.(...entry) ?? true) selected.push(inner);
+  }
+  if (wants && selected.length === 0) skipped.unmatchedGlob = glob;
+  noteStrays(place, skipped);
+  return selected;
+}
+
+export function noteStrays(place: ArchivePlace, skipped: Skipped): void {
+  if (place.existing().path !== '') return;
+  for (const { name } of place.contents.strays) skipped.add('its name leads out of the archive, or clashes', name);
+}
+
+/** The files to search at or below `place`, in the archive's own order, so that it is read only once. */
+export async function* memberCandidates(
+  place: ArchivePlace,
+  scope: Scope & { from?: string | undefined },
+  skipped: Skipped,
+  job: Job,
+): AsyncGenerator<{ files: Searchable[]; next: string | undefined }> {
+  const top = place.existing();
+  const candidateOf = (inner: Inner, open: Searchable['open'] = () => place.open(inner, job)): Searchable => ({
+    path: place.pathOf(inner.path),
+    relative: relativeTo(top, inner),
+    isNamed: inner === top,
+    open,
+  });
+  const ranks = new Map(place.contents.archive.members.map((member, rank) => [member, rank]));
+  const rankOf = ({ member }: Inner): number => (member && ranks.get(member)) ?? 0;
+  const all = selectMembers(place, scope, skipped)
+    .filter((inner) => inner.kind === 'file' || inner === top)
+    .sort((a, b) => rankOf(a) - rankOf(b));
+  if (top.kind !== 'dir') return yield { files: all.map((inner) => candidateOf(inner)), next: undefined };
+  place.checkExpansion(all);
+  const files = all.slice(
+    Math.max(
+      0,
+      all.findIndex((inner) => relativeTo(top, inner) === scope.from),
+    ),
+  );
+  let batch: Searchable[] = [];
+  let batchBytes = 0;
+  for await (const [names, chunks] of place.read(files)) {
+    job.throwIfCancelled();
+    const [first] = names as [Inner];
+    if (batchBytes >= BATCH_BYTES) {
+      yield { files: batch, next: relativeTo(top, first) };
+      [batch, batchBytes] = [[], 0];
+    }
+    const size = first.member?.size ?? 0;
+    const open = size <= MAX_PRELOADED_BYTES ? await place.preload(chunks) : undefined;
+    batch.push(...names.map((inner) => candidateOf(inner, open && (() => open(inner)))));
+    batchBytes += size;
+  }
+  yield { files: batch, next: undefined };
+}

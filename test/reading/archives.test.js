@@ -1,0 +1,177 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { gzipSync } from 'node:zlib';
+import tar from 'tar-stream';
+import { describe, expect, test } from 'vitest';
+import yazl from 'yazl';
+import { connect, scratch, snapshot } from '../support/harness.js';
+
+const KEY = `-----BEGIN PRIVATE KEY-----\n${'QUJD'.repeat(16)}\n-----END PRIVATE KEY-----\n`;
+const FILES = {
+  'README.md': 'a needle\n',
+  'docs/é.txt': 'one\r\nneedle two\r\n',
+  'docs/old.log.gz': gzipSync('needle three\n'),
+  'docs/deep/empty': '',
+  '.env': 'needle SECRET\n',
+  'deploy/server': KEY,
+  '.vscode/tasks.json': '{}',
+};
+
+function zipOf(files) {
+  const zip = new yazl.ZipFile();
+  for (const [name, content] of Object.entries(files)) zip.addBuffer(Buffer.from(content), name);
+  zip.end();
+  return buffer(zip.outputStream);
+}
+
+/** A value that is an object gives the rest of a header. */
+function tarOf(files) {
+  const pack = tar.pack();
+  for (const [name, value] of Object.entries(files))
+    if (value.linkname) pack.entry({ name, ...value });
+    else pack.entry({ name }, Buffer.from(value));
+  pack.finalize();
+  return buffer(pack);
+}
+
+const MAKERS = { 'a.zip': zipOf, 'a.tar': tarOf, 'a.tar.gz': async (files) => gzipSync(await tarOf(files)) };
+
+describe.each(Object.keys(MAKERS))('%s', (name) => {
+  const serve = async (files = FILES) => {
+    const dir = scratch({ [name]: await MAKERS[name](files) });
+    return { dir, ...(await connect([dir])) };
+  };
+
+  test('reads as a folder, under the policy', async () => {
+    const { ok, call } = await serve();
+    const text = async (tool, args) => (await ok(tool, args)).text.replaceAll('\\', '/');
+    expect(await text('list_directory', { path: name })).toBe('.vscode/\nREADME.md\ndeploy/\ndocs/');
+    expect(await text('read_file', { path: `${name}/docs/é.txt` })).toBe(FILES['docs/é.txt']);
+    expect(await text('read_lines', { path: `${name}/docs/old.log.gz` })).toBe('needle three');
+    expect(await text('search_files', { path: name, pattern: '*.md' })).toBe(`${name}/README.md`);
+    expect(await text('file_exists', { path: `${name}/docs/deep` })).toBe('true');
+    expect(await text('grep_file', { path: name, pattern: 'needle|QUJD', mode: 'files' })).toBe(
+      ['README.md', 'docs/é.txt', 'docs/old.log.gz'].map((path) => `${name}/${path}`).join('\n'),
+    );
+    for (const encoding of [undefined, 'utf-8'])
+      expect(await text('read_file', { path: name, encoding })).not.toMatch(/\.env|SECRET/);
+    for (const path of ['.env', 'deploy/server']) {
+      expect((await call('read_file', { path: `${name}/${path}` })).error.code).toBe('PERMISSION_DENIED');
+      expect((await call('copy_file', { from: `${name}/${path}`, to: 'out' })).error.code).toBe('PERMISSION_DENIED');
+    }
+    expect((await call('read_file', { path: `${name}/README.mb` })).error.resolution).toContain('README.md');
+    expect((await call('write_file', { path: `${name}/new.txt`, content: '' })).error).toBeDefined();
+    expect((await ok('grep_file', { pattern: 'needle' })).notes).toContain(
+      'an archive, which is searched only when it is the path',
+    );
+  });
+
+  test('a search and a listing page through every member', async () => {
+    const names = Array.from({ length: 1500 }, (_, i) => `folder-${i % 7}/${'long-name-'.repeat(4)}${i}.txt`);
+    const { whole } = await serve(Object.fromEntries(names.map((each) => [each, `x\nneedle ${each}\n`])));
+    expect((await whole('grep_file', { path: name, pattern: 'needle' })).match(/^2:.*/gm)).toEqual(
+      names.map((each) => `2:needle ${each}`),
+    );
+    expect((await whole('list_directory', { path: name, recursive: true })).match(/.*\.txt/g).sort()).toEqual(
+      names.sort(),
+    );
+  });
+
+  test('unpacks and packs with no secret and no protected name, and both can be undone', async () => {
+    const { dir, ok } = await serve();
+    const before = snapshot(dir);
+    const { notes } = await ok('copy_file', { from: `${name}/`, to: 'out' });
+    expect(notes).toMatch(/protected name[\s\S]*private key[\s\S]*policy hides/);
+    const filesIn = (folder) =>
+      fs
+        .readdirSync(join(dir, folder), { recursive: true })
+        .map((path) => path.replaceAll('\\', '/'))
+        .sort();
+    expect(filesIn('out')).toEqual([
+      'README.md',
+      'deploy',
+      'docs',
+      'docs/deep',
+      'docs/deep/empty',
+      'docs/old.log.gz',
+      'docs/é.txt',
+    ]);
+    expect(fs.readFileSync(join(dir, 'out/docs/old.log.gz'))).toEqual(FILES['docs/old.log.gz']);
+    const secrets = { '.env': 'SECRET', key: KEY };
+    for (const [file, content] of Object.entries(secrets)) fs.writeFileSync(join(dir, 'out', file), content);
+    await ok('copy_file', { from: 'out', to: `packed-${name}` });
+    for (const file of Object.keys(secrets)) fs.rmSync(join(dir, 'out', file));
+    const again = await ok('copy_file', { from: `packed-${name}/`, to: 'again' });
+    expect(again.notes).not.toContain('left out');
+    expect(filesIn('again')).toEqual(filesIn('out'));
+    await ok('undo_change', { since: 'start' });
+    expect(snapshot(dir)).toEqual(before);
+  });
+
+  test('damage is named, and nothing is unpacked', async () => {
+    const whole = await MAKERS[name]({ 'a.txt': Array.from({ length: 9000 }, (_, i) => i).join('\n') });
+    const dir = scratch({ [name]: whole.subarray(0, whole.length >> 1) });
+    const { call } = await connect([dir]);
+    expect((await call('copy_file', { from: `${name}/`, to: 'out' })).error.message).toContain('damaged or incomplete');
+    expect(fs.readdirSync(dir)).toEqual([name]);
+  });
+});
+
+test.skipIf(process.platform === 'win32')('no member lands outside the target', async () => {
+  const link = (linkname, type = 'symlink') => ({ type, linkname });
+  const members = {
+    '../up': 'x',
+    '/abs/file': 'abs',
+    out: link('../..'),
+    'out/through': 'x',
+    here: link('.'),
+    round: link('here/..'),
+    'bin/tool': link('../abs/file'),
+    '.env': 'SECRET',
+    alias: link('.env', 'link'),
+    twin: link('/abs/file', 'link'),
+  };
+  const dir = scratch({ 'root/a.tar': await tarOf(members) });
+  const { ok } = await connect([join(dir, 'root')]);
+  await ok('copy_file', { from: 'a.tar/', to: 't' });
+  expect(fs.readdirSync(dir)).toEqual(['root']);
+  expect(fs.readdirSync(join(dir, 'root'))).toEqual(['a.tar', 't']);
+  expect(fs.readdirSync(join(dir, 'root/t'))).toEqual(['abs', 'bin', 'here', 'twin']);
+  expect(['twin', 'bin/tool'].map((path) => fs.readFileSync(join(dir, 'root/t', path), 'utf8'))).toEqual([
+    'abs',
+    'abs',
+  ]);
+});
+
+test('a zip that declares a huge expansion is refused, and one that lies is caught', async () => {
+  const patched = async (at, value) => {
+    const zip = await zipOf({ zeros: Buffer.alloc(100_000) });
+    zip.writeUInt32LE(value, zip.indexOf('PK\x01\x02') + at);
+    return zip;
+  };
+  const [CHECKSUM, SIZE] = [16, 24];
+  const dir = scratch({
+    'bomb.zip': await patched(SIZE, 2 ** 31),
+    'liar.zip': await patched(SIZE, 10),
+    'bad.zip': await patched(CHECKSUM, 1),
+  });
+  const { call } = await connect([dir]);
+  const codeOf = async (from) => (await call('copy_file', { from, to: 'out' })).error.code;
+  expect([await codeOf('bomb.zip/'), await codeOf('liar.zip/'), await codeOf('bad.zip/')]).toEqual([
+    'TOO_LARGE',
+    'UNSUPPORTED',
+    'UNSUPPORTED',
+  ]);
+});
+
+test('an archive is copied as a file, and a folder can be packed into itself', async () => {
+  const dir = scratch({ 'a.zip': await zipOf(FILES), 'p/a.txt': 'a' });
+  const { ok } = await connect([dir]);
+  await ok('copy_file', { from: 'a.zip', to: 'b.zip' });
+  expect(fs.readFileSync(join(dir, 'b.zip'))).toEqual(fs.readFileSync(join(dir, 'a.zip')));
+  await ok('copy_file', { from: 'p', to: 'p/all.zip' });
+  await ok('copy_file', { from: 'p', to: 'p/all.zip', overwrite: true });
+  await ok('copy_file', { from: 'p/a.txt', to: 'one.zip' });
+  for (const path of ['p/all.zip', 'one.zip']) expect((await ok('list_directory', { path })).text).toBe('a.txt');
+});
