@@ -23,7 +23,8 @@ const env = {
   WINEPREFIX: PREFIX,
   WINEARCH: 'win64',
   WINEDEBUG: '-all',
-  WINEDLLOVERRIDES: 'mscoree=;mshtml=;winemenubuilder.exe=',
+  // Asking Wine's device service makes each stat several times as slow. Without it every device is 0, as it can be on Windows.
+  WINEDLLOVERRIDES: 'mscoree=;mshtml=;winemenubuilder.exe=;winedevice.exe=',
   LANG: 'C.UTF-8',
   NO_COLOR: '1',
   UNDER_WINE: '1',

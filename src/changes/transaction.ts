@@ -75,7 +75,9 @@ export class Transaction {
         const isKnown = workspace.permits(error.path, 'read', false);
         throw error.restated(workspace.display(isKnown ? error.path : (this.current?.path ?? '')));
       }
-      throw error instanceof OsError && this.current ? about(workspace.display(this.current.path), error) : error;
+      const step = this.current;
+      if (!(error instanceof OsError) || !step) throw error;
+      throw about(workspace.display(step.op === 'move' && error.code === 'BUSY' ? step.from : step.path), error);
     }
   }
 

@@ -62,11 +62,16 @@ export function toEntry(stats: Stats | BigIntStats): Entry {
     // On Windows, some releases of Node give a volume's long serial number from one call and its low half from another.
     dev: Number(typeof stats.dev === 'bigint' ? BigInt.asUintN(32, stats.dev) : stats.dev),
     ino: stats.ino,
-    mtimeMs: Number(stats.mtimeMs),
-    ctimeMs: Number(stats.ctimeMs),
+    mtimeMs: 'mtimeNs' in stats ? inMs(stats.mtimeNs) : stats.mtimeMs,
+    ctimeMs: 'ctimeNs' in stats ? inMs(stats.ctimeNs) : stats.ctimeMs,
     birthtimeMs: Number(stats.birthtimeMs),
     seenAt: Date.now(),
   };
+}
+
+/** Beside wide ids, Node's own milliseconds are whole ones, which would hide a second write within the same one. */
+function inMs(ns: bigint): number {
+  return Number(ns / 1_000_000_000n) * 1000 + Number(ns % 1_000_000_000n) / 1e6;
 }
 
 /** A device of 0 is one that the system did not tell. */

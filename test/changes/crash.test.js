@@ -161,6 +161,7 @@ describe('an abandoned record', () => {
     abandon(stateDir, root, steps, 'BAD textNEW text', [1, 2, 3]);
     const active = join(stateDir, 'v2/active');
     const restart = () => {
+      fs.writeFileSync(at('stuck'), 'NEW text');
       run([root], { env: { FILEJACK_STATE_DIR: stateDir } });
       return ['a', 'b'].map((name) => fs.readFileSync(at(name), 'utf8'));
     };
@@ -170,7 +171,6 @@ describe('an abandoned record', () => {
     ]);
     const record = join(active, fs.readdirSync(active)[0]);
     fs.writeFileSync(record, fs.readFileSync(record, 'utf8').replace('BAD text', 'old text'));
-    fs.writeFileSync(at('stuck'), 'NEW text');
     expect([restart(), fs.readFileSync(at('stuck'), 'utf8'), fs.readdirSync(active)]).toEqual([
       ['was a', 'was b'],
       'old text',

@@ -68,12 +68,17 @@ describe.skipIf(!ignoresCase)('on a disk that ignores case', () => {
       { op: 'edit', path: 'new/NOTE.txt', old_text: 'one', new_text: 'two' },
       { op: 'move', path: 'old', to: 'Moved' },
       { op: 'edit', path: 'MOVED/A', old_text: 'one', new_text: 'three' },
-      { op: 'write', path: 'OLD/b', content: 'four' },
+      { op: 'write', path: 'Old/b', content: 'four' },
     ];
     await s.ok('apply_changes', { changes });
-    expect(names(s)).toEqual(['Moved', 'Moved/a', 'New', 'New/Note.txt', 'OLD', 'OLD/b']);
+    expect(names(s)).toEqual(['Moved', 'Moved/a', 'New', 'New/Note.txt', 'Old', 'Old/b']);
     expect(['New/Note.txt', 'Moved/a'].map(s.read)).toEqual(['two', 'three']);
     await s.ok('undo_change');
     expect(s.tree()).toEqual(before);
+    const anew = [
+      { op: 'delete', path: 'Old/a' },
+      { op: 'write', path: 'Old/A', content: 'new' },
+    ];
+    expect(await s.whole('apply_changes', { changes: anew, dry_run: true })).toContain('create Old/A');
   });
 });

@@ -4,22 +4,16 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { BIN, connect, environment, scratch, snapshot } from '../support/harness.js';
+import { copyOfInstall } from '../support/install.js';
 
 export const isPosix = process.platform !== 'win32';
 export const isLinux = process.platform === 'linux';
 export const isRoot = process.geteuid?.() === 0;
 export const NOBODY = 65534;
 
-function installWithoutKoffi() {
-  const home = scratch({ 'node_modules/': '', 'package.json': '{"type":"module"}' });
-  fs.cpSync(dirname(BIN), join(home, 'dist'), { recursive: true });
-  fs.symlinkSync(join(BIN, '../../node_modules/@vscode'), join(home, 'node_modules/@vscode'), 'junction');
-  return join(home, 'dist', basename(BIN));
-}
-
 /** A server on a new folder that holds `files`. */
 export async function serve(files = {}, { args = [], env, root = scratch(files), withoutKoffi = false } = {}) {
-  const server = await connect([root, ...args], { env, bin: withoutKoffi ? installWithoutKoffi() : BIN });
+  const server = await connect([root, ...args], { env, bin: withoutKoffi ? copyOfInstall().bin : BIN });
   const at = (name) => join(root, name);
   return {
     ...server,

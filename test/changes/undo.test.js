@@ -4,7 +4,9 @@ import { describe, expect, test } from 'vitest';
 import { populate, snapshot } from '../support/harness.js';
 import { isLinux, isPosix, serve } from './support.js';
 
-test.skipIf(!isPosix)('any sequence of changes, undone in reverse, restores bytes, names and modes', async () => {
+const hasLinks = isPosix && !process.env.EXFAT_FOLDER;
+
+test('any sequence of changes, undone in reverse, restores bytes, names and modes', async () => {
   const s = await serve();
   const path = fc.constantFrom(
     'a',
@@ -41,14 +43,17 @@ test.skipIf(!isPosix)('any sequence of changes, undone in reverse, restores byte
     { weight: 3, arbitrary: call(['apply_changes'], { changes: fc.array(change, { minLength: 2, maxLength: 4 }) }) },
     call(['undo_change'], {}),
   );
-  let made = 0;
-  const property = fc.asyncProperty(fc.array(anyCall, { minLength: 8, maxLength: 14 }), async (calls) => {
-    for (const name of fs.readdirSync(s.root)) fs.rmSync(s.at(name), { recursive: true });
-    populate(s.root, { a: 'one\n', b: 'b one', 'd/a': 'one\r\n', 'd/e/a': '' });
+  const addModesAndLinks = () => {
     for (const [name, mode] of Object.entries({ a: 0o755, 'd/a': 0o600, 'd/e': 0o750 })) fs.chmodSync(s.at(name), mode);
     for (const [name, to] of Object.entries({ link: 'a', dlink: 'd', dangling: 'n', 'd/up': '../b' }))
       fs.symlinkSync(to, s.at(name));
     fs.linkSync(s.at('b'), s.at('hard'));
+  };
+  let made = 0;
+  const property = fc.asyncProperty(fc.array(anyCall, { minLength: 8, maxLength: 14 }), async (calls) => {
+    for (const name of fs.readdirSync(s.root)) fs.rmSync(s.at(name), { recursive: true });
+    populate(s.root, { a: 'one\n', b: 'b one', 'd/a': 'one\r\n', 'd/e/a': '' });
+    if (hasLinks) addModesAndLinks();
     const done = [];
     for (const [tool, args] of calls) {
       const before = s.tree();
@@ -67,8 +72,8 @@ test.skipIf(!isPosix)('any sequence of changes, undone in reverse, restores byte
       expect(s.tree()).toEqual(before);
     }
   });
-  await fc.assert(property, { seed: 3, numRuns: 80 });
-  expect(made).toBeGreaterThan(200);
+  await fc.assert(property, { seed: 3, numRuns: hasLinks ? 80 : 20 });
+  expect(made).toBeGreaterThan(hasLinks ? 200 : 40);
 });
 
 describe('undo_change', () => {

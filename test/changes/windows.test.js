@@ -41,6 +41,7 @@ describe.skipIf(isPosix)('on Windows', () => {
     ['a logger', WRITE, SHARE_READ | SHARE_WRITE, write],
   ])('a file that %s has open stops a batch whole, and is waited for (%#)', async (_, access, shared, step) => {
     const s = await serve({ a: 'A', b: 'B', c: 'C', held: 'old' });
+    await s.ok('create_directory', { path: 'so that there is a store' });
     const before = s.tree();
     let close = hold(s.at('held'), access, shared);
     const error = await s.refusal('apply_changes', batch(step));

@@ -13,8 +13,8 @@ export { populate, snapshot } from './trees.js';
 export const BIN = fileURLToPath(new URL('../../dist/filejack.cjs', import.meta.url));
 
 /** A real folder that is removed when the test ends. */
-export function scratch(files = {}) {
-  const dir = fs.realpathSync.native(fs.mkdtempSync(join(SCRATCH_PARENT, 'filejack-')));
+export function scratch(files = {}, parent = SCRATCH_PARENT) {
+  const dir = fs.realpathSync.native(fs.mkdtempSync(join(parent, 'filejack-')));
   onTestFinished(() => fs.rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
   return populate(dir, files);
 }

@@ -4,7 +4,28 @@ import { beforeEach } from 'vitest';
 /** For each lack, tests as `FILE > a part of the title`. */
 const WINE = {};
 
-const EXFAT = {};
+const EXFAT = {
+  'symbolic links': [
+    'changes/tools > move and delete act on a link',
+    'changes/file-systems > a move across file systems keeps everything',
+    'changes/format-1',
+  ],
+  'hard links': [
+    'changes/tools > a hard link is never written through',
+    'changes/crash > between its link and its unlink',
+    'changes/crash > is settled by a running server',
+  ],
+  'modes and owners': [
+    'changes/tools > renames 400 uses in 80 files',
+    'changes/as-written > deletes, creates and sets a mode',
+    'changes/file-systems > mode and owner',
+    'changes/file-systems > an ordinary user',
+    'changes/store > is private',
+  ],
+  'access lists and attributes': ['changes/attributes'],
+  'files with holes': ['changes/retention > takes any size'],
+  'names that are not Unicode': ['changes/undo > not UTF-8', 'changes/as-written > not UTF-8'],
+};
 
 const [where, lacks] = process.env.UNDER_WINE ? ['Wine', WINE] : ['exFAT', EXFAT];
 
