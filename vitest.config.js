@@ -3,6 +3,7 @@ import { defineConfig } from 'vitest/config';
 const hasLacks = process.env.UNDER_WINE || process.env.EXFAT_FOLDER;
 
 export default defineConfig({
+  define: { FILEJACK_VERSION: '"test"' },
   test: {
     include: ['test/**/*.test.js'],
     setupFiles: hasLacks ? ['test/support/lacks.js'] : [],

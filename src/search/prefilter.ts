@@ -2,6 +2,7 @@ import { formatNamed } from '../documents/recognition.js';
 import { FileJackError, hasCode, unlessRefused } from '../errors.js';
 import type { Folder } from '../fence/folder.js';
 import type { OpenFile } from '../fence/open-file.js';
+import { CLOUD_ONLY, isErrno } from '../fence/os-error.js';
 import { isFullRun, operandChars, Ripgrep, ripgrepName } from '../fence/ripgrep.js';
 import type { Job } from '../job.js';
 import { Denial } from '../policy/denial.js';
@@ -205,6 +206,11 @@ export class Prefilter {
         if (this.job.due) await this.job.pause();
         const file = tryToOpen(candidate);
         if (file instanceof Denial) continue;
+        // As a candidate, it would be downloaded by a change that is to be made to it.
+        if (isErrno(file, CLOUD_ONLY)) {
+          this.skipped.failed(this.top.workspace.display(candidate.path), file);
+          continue;
+        }
         kept.add(candidate);
         if (file instanceof FileJackError) continue;
         if (isFiltered || file.size > this.maxBytes) file.close();
