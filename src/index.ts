@@ -13,6 +13,7 @@ export { type HostServer, type PathValidationResult, RootsManager } from './libr
 export { createServer, createServerFactory, loadConfig } from './library/server.js';
 export { AccessPolicy, type AccessPolicyOptions } from './policy/access-policy.js';
 export type { Metadata } from './read/metadata.js';
+export type { Duplicates } from './search/duplicates.js';
 export type { GrepHit } from './search/grep.js';
 export type { ListedEntry } from './search/list-directory.js';
 export type { Edit } from './text/edits.js';

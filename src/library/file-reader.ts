@@ -11,6 +11,7 @@ import { type ReadOptions, readFile } from '../read/read-file.js';
 import { type LineRange, readLines } from '../read/read-lines.js';
 import type { TextSink } from '../read/sending.js';
 import { findInFolderOrArchive, listFolderOrArchive, readFolderOrArchive } from '../search/archive-listing.js';
+import { type Duplicates, findDuplicates } from '../search/duplicates.js';
 import type { FindOptions } from '../search/find-files.js';
 import { type GrepHit, type GrepOptions, grep } from '../search/grep.js';
 import type { ListedEntry, ListOptions } from '../search/list-directory.js';
@@ -24,7 +25,7 @@ import { listDirectoryTool } from '../tools/reading/list-directory.js';
 import { readDirectoryTool } from '../tools/reading/read-directory.js';
 import { readFileTool } from '../tools/reading/read-file.js';
 import { readLinesTool } from '../tools/reading/read-lines.js';
-import { searchFilesTool } from '../tools/reading/search-files.js';
+import { missingPattern, searchFilesTool } from '../tools/reading/search-files.js';
 import { type Access, type CallOptions, callOf, engineFor, readyWorkspace } from './files.js';
 
 /** The results of a walk, and what it could not look into. */
@@ -111,9 +112,22 @@ export class FileReader {
     options?: Omit<FindOptions, 'pattern'> & CallOptions,
   ): Promise<Found<string>> {
     const { args, job } = callOf(searchFilesTool, { path, pattern }, options);
+    if (args.pattern === undefined) throw missingPattern();
+    if (args.duplicates) throw invalid('searchFiles gives paths, and not sets of them.', 'Use findDuplicates.');
     return this.gather(args.path, (place, sink) =>
-      findInFolderOrArchive(place, args, { from: undefined, add: (file, at) => sink.add(file.path, at) }, job),
+      findInFolderOrArchive(
+        place,
+        { ...args, pattern },
+        { from: undefined, add: (file, at) => sink.add(file.path, at) },
+        job,
+      ),
     );
+  }
+
+  /** Sets of files with the same content, the most wasted space first. */
+  async findDuplicates(path: string, options?: Partial<FindOptions> & CallOptions): Promise<Found<Duplicates>> {
+    const { args, job } = callOf(searchFilesTool, { path }, options);
+    return this.gather(args.path, (place, sink) => findDuplicates(place, args, sink, job));
   }
 
   async grepFile(

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import type { Member } from '../documents/containers/container.js';
 import { checkExpansion } from '../documents/containers/limits.js';
+import { gather } from '../documents/containers/streams.js';
 import { formatNamed, formatOf } from '../documents/recognition.js';
 import { FileJackError, invalid, unlessRefused } from '../errors.js';
 import { locate } from '../fence/locate.js';
@@ -102,7 +102,7 @@ export class ArchivePlace {
 
   /** Reads a file whole, and gives a way to open it as often as needed. A failure waits until it is opened. */
   async preload(chunks: AsyncIterable<Buffer>): Promise<(inner: Inner) => Promise<Source>> {
-    const whole = buffer(chunks);
+    const whole = gather(chunks);
     await whole.catch(() => {});
     return async (inner) => memorySource(this.originOf(inner), await whole, this.display(inner.path));
   }

@@ -2,19 +2,19 @@ import { hasCode } from '../errors.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
 import type { Position, Sink } from '../position.js';
-import { ArchivePlace } from '../read/archive.js';
 import { lineAtOffset, offsetOfLine, startOfLastLines } from '../read/line-offsets.js';
-import { memberCandidates } from './archive-members.js';
-import { findCandidates, type Scope } from './candidates.js';
+import type { Scope } from './candidates.js';
+import { groupLines } from './line-groups.js';
 import { type Context, checkQuery, countLines, matchingLines, type RawLine, windowOf } from './matches.js';
 import { Query, type QueryOptions } from './query.js';
+import { searchablesAt } from './searchables.js';
 import { Skipped } from './skipped.js';
 import type { SearchSummary } from './summary.js';
 import { type GroupOptions, openGroups, type Searchable, type Subject, type TextGroup } from './text-groups.js';
 
 export interface GrepOptions extends Scope, Omit<QueryOptions, 'anyForm'> {
   pattern: string;
-  mode?: 'lines' | 'files' | 'count' | undefined;
+  mode?: 'lines' | 'files' | 'count' | 'summary' | 'definitions' | undefined;
   max_matches?: number | undefined;
   context_lines?: number | undefined;
   /** Each overrides `context_lines` on its side. */
@@ -22,7 +22,7 @@ export interface GrepOptions extends Scope, Omit<QueryOptions, 'anyForm'> {
   after?: number | undefined;
 }
 
-/** A line in `lines` mode, and a file otherwise. */
+/** A file in `files` and `count` mode, and otherwise a line: in `summary` mode, the first of its group. */
 export interface GrepHit {
   /** Absolute. */
   path: string;
@@ -30,14 +30,21 @@ export interface GrepHit {
   /** A very long line is clipped around its first match. */
   text?: string;
   isContext?: boolean;
-  /** Matching lines, in `count` mode. */
+  /** The matching lines of a file in `count` mode, or of a group in `summary` mode. */
   count?: number;
+  /** The last line of a group. */
+  last?: { path: string; line: number };
+  /** The page, slide, sheet or cell that holds the line, or in `definitions` mode the name to read it by. */
+  part?: string;
+  /** Where a definition ends. */
+  endLine?: number;
 }
 
 /** Sends what matches to `sink`, in walk order. A first page counts the rest too. */
 export async function grep(place: Place, options: GrepOptions, sink: Sink<GrepHit>, job: Job): Promise<SearchSummary> {
   const query = new Query(options.pattern, { ...options, anyForm: true });
   try {
+    if (options.mode === 'summary') return await groupLines(place, query, options, sink, job);
     return await new Search(place, query, options, sink, job).run();
   } catch (error) {
     // Report the caller's pattern, not the wider one that was built from it.
@@ -79,11 +86,7 @@ class Search {
     const resumed = sink.from?.mark === undefined ? undefined : sink.from.path;
     let searched = false;
     const scope = { ...this.options, from: sink.from?.path };
-    const archive = await ArchivePlace.at(place, job);
-    const batches = archive
-      ? memberCandidates(archive, scope, summary.skipped, job)
-      : findCandidates(place, this.query, scope, summary.skipped, job);
-    for await (const { files, next } of batches) {
+    for await (const { files, next } of searchablesAt(place, this.query, scope, summary.skipped, job)) {
       for await (const group of openGroups(
         place,
         this.inTime(files),

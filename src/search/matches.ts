@@ -70,7 +70,7 @@ export async function countLines(
 export async function* matchingLines(
   group: TextGroup,
   query: Query,
-  { before, after }: Context,
+  { before, after, maxLineBytes = MAX_LINE_BYTES }: Context & { maxLineBytes?: number },
   firstLine: number,
   job: Job,
 ): AsyncGenerator<RawLine[]> {
@@ -80,7 +80,7 @@ export async function* matchingLines(
     '--column',
     '--byte-offset',
     '--no-context-separator',
-    `--max-columns=${MAX_LINE_BYTES}`,
+    `--max-columns=${maxLineBytes}`,
   ];
   // One thread keeps the files in order, and prints each line as it is found.
   const options = [

@@ -7,6 +7,8 @@ export interface SearchSummary {
   found: number;
   /** Files with a match, for a search of content. */
   files?: number;
+  /** How many groups the lines of a summary fall into. */
+  groups?: number;
   /** Set when the caller's limit cut the results short. */
   limited?: boolean;
   /** Set when time ran out: where to go on. */

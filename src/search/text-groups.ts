@@ -43,7 +43,7 @@ const STREAM_BLOCK_BYTES = 64 << 10;
 const MAX_DIRECT_BYTES = 1 << 30;
 /** Ripgrep holds a whole line in memory, in a buffer that triples as it grows. */
 const MAX_LINE_BYTES = 96 << 20;
-const MAX_JOINED_TEXT_BYTES = 2 << 20;
+const MAX_JOINED_TEXT_BYTES = 512 << 10;
 const MAX_JOINED_GROUP_BYTES = 16 << 20;
 /** Each keeps its file open. */
 const MAX_JOINED_TEXTS = 400;

@@ -19,6 +19,12 @@ export function streamOf(chunks: Iterable<Buffer> | AsyncIterable<Buffer>): Read
   return Readable.from(chunks, { objectMode: false });
 }
 
+export async function gather(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
+  const all: Buffer[] = [];
+  for await (const chunk of chunks) all.push(chunk);
+  return Buffer.concat(all);
+}
+
 /** Gives all that comes before any damage, and only then throws. A pipeline would drop what it had buffered. */
 export async function* gunzip(chunks: Iterable<Buffer> | AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   const output: Buffer[] = [];

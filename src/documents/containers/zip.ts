@@ -1,13 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import type { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { crc32 } from 'node:zlib';
 import type { Entry, RandomAccessReader, ZipFile } from 'yauzl';
 import { FileJackError } from '../../errors.js';
 import type { Bytes } from '../../text/encoding.js';
 import type { Archive, Member, Packed } from './container.js';
 import { asDamage, checkMemberCount } from './limits.js';
-import { chunksOf, streamOf } from './streams.js';
+import { chunksOf, gather, streamOf } from './streams.js';
 
 const UTF8_NAME_FLAG = 0x800;
 const MADE_ON_UNIX = 3;
@@ -48,7 +47,7 @@ export async function openZip(bytes: Bytes, name: string, onMember: () => void):
       const member = describe(entry, yauzl.getFileNameLowLevel(flags, entry.fileNameRaw, entry.extraFields, false));
       const content = (): AsyncGenerator<Buffer> => contentOf(zip, entry, `${name}/${member.name}`);
       const hasTarget = member.kind === 'link' && member.size <= MAX_LINK_BYTES && !member.isEncrypted;
-      entries.set(hasTarget ? { ...member, target: String(await buffer(content())) } : member, content);
+      entries.set(hasTarget ? { ...member, target: String(await gather(content())) } : member, content);
     }
     return {
       members: [...entries.keys()],

@@ -22,7 +22,10 @@ export const grepFileTool = defineTool({
     before: integer(0, undefined, 1000),
     after: integer(0, undefined, 1000),
     max_matches: integer(1, 'For the whole search'),
-    mode: z.enum(['lines', 'files', 'count']).optional(),
+    mode: z
+      .enum(['lines', 'files', 'count', 'summary', 'definitions'])
+      .describe('summary: group similar log lines. definitions: where a name is defined')
+      .optional(),
     glob: common.glob,
     exclude: common.exclude,
     include_ignored: common.include_ignored,
@@ -30,19 +33,36 @@ export const grepFileTool = defineTool({
   },
   async run(args, { locate, workspace, page, job }) {
     const name = (path: string): string => showName(workspace.display(path));
-    const add = ({ path, line, text, isContext, count: lines }: GrepHit, at: Position): boolean => {
+    let lastPart: string | undefined;
+    const add = (
+      { path, line, text, isContext, count: lines, last, part, endLine }: GrepHit,
+      at: Position,
+    ): boolean => {
       if (line === undefined) return page.addLine(lines === undefined ? name(path) : `${name(path)}:${lines}`, at);
+      if (last) {
+        const from = path === place.path ? line : `${name(path)}:${line}`;
+        const to = last.path !== path ? ` to ${name(last.path)}:${last.line}` : last.line > line ? `-${last.line}` : '';
+        return page.addLine(`${lines}x at ${from}${to}: ${text}`, at);
+      }
+      if (endLine) return page.addLine(`${name(path)}:${line}-${endLine} ${part}: ${text}`, at);
       const startsFile = at.line === undefined;
       if (page.isEmpty && !startsFile) page.note(`the first lines are from ${name(path)}`);
-      return page.addLine(`${startsFile ? `${name(path)}\n` : ''}${line}${isContext ? '-' : ':'}${text}`, at);
+      const partHeading = part && (startsFile || part !== lastPart) ? `[${part}]\n` : '';
+      lastPart = part;
+      return page.addLine(
+        `${startsFile ? `${name(path)}\n` : ''}${partHeading}${line}${isContext ? '-' : ':'}${text}`,
+        at,
+      );
     };
     const place = locate(args.path);
     await page.recall(cursorPaths(place, job));
     const summary = await grep(place, args, { from: page.from, add }, job);
     const files = count(summary.files ?? 0, 'file');
-    const total = args.mode === 'files' ? files : `${count(summary.found, 'matching line')} in ${files}`;
+    const found = count(summary.found, args.mode === 'definitions' ? 'definition' : 'matching line');
+    const groups = summary.groups ? `, in ${count(summary.groups, 'group')} (count, first-last line, sample)` : '';
+    const total = args.mode === 'files' ? files : `${found} in ${files}${groups}`;
     reportSearch(page, summary, {
-      none: 'No matches',
+      none: args.mode === 'definitions' ? 'No definitions' : 'No matches',
       total,
       limit: 'max_matches',
       hint: patternHint(args.pattern, !args.literal, 'literal'),
