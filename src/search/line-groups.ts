@@ -74,7 +74,7 @@ export async function groupLines(
 /** A copy, since a slice would keep alive the whole of the output that it was cut from. */
 function sampleOf(line: string, column = 1): string {
   const start =
-    line.length <= SAMPLE_CHARS || column < SAMPLE_CHARS / 2
+    line.length <= SAMPLE_CHARS || column < SAMPLE_CHARS - 50
       ? 0
       : Math.min(column - SAMPLE_CHARS / 4, line.length - SAMPLE_CHARS);
   const end = start + SAMPLE_CHARS;
