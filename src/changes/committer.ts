@@ -170,7 +170,7 @@ function replacesFile(step: Step | undefined): boolean {
 /** Planning reads files at once, so downloads and other programs are waited for first, and under no lock. */
 async function untilReady(workspace: Workspace, targets: readonly string[], job: Job): Promise<void> {
   for (const target of targets) {
-    const place = unlessRefused(() => locate(workspace, target, { keepCase: true }));
+    const place = unlessRefused(() => locate(workspace, target));
     if (place?.entry?.kind === 'file') await place.ready(job);
     if (targets.length > 16 && job.due) await job.pause();
   }

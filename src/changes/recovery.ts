@@ -175,11 +175,9 @@ function isListed(disk: Disk, path: string): boolean {
 async function revertPatch(disk: Disk, { path, at, removed, added, modes }: Patch, job: Job): Promise<void> {
   const entry = look(disk, path);
   if (entry?.kind !== 'file' || entry.nlink > 1 || entry.size < at + Math.min(removed.size, added.size)) return;
-  const [current, old, next] = [slice(fromDisk(disk, path, entry), at, entry.size), removed, added].map(toBuffer) as [
-    Buffer,
-    Buffer,
-    Buffer,
-  ];
+  // Another program may be appending to it just now.
+  const current = await closing(disk.open(path), (file) => file.readLive(Buffer.allocUnsafe(entry.size - at), at));
+  const [old, next] = [toBuffer(removed), toBuffer(added)];
   // A change of format 1 wrote before it cut, and so can leave a file that has its old length.
   const length = current.length === old.length ? old.length : next.length;
   const [ours, appended] = [current.subarray(0, length), current.subarray(length)];

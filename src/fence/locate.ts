@@ -1,4 +1,4 @@
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { FileJackError, invalid } from '../errors.js';
 import type { Intent } from '../policy/access-policy.js';
 import { denied } from '../policy/denial.js';
@@ -18,7 +18,7 @@ export interface LocateOptions {
   forDirectory?: boolean;
   /** True takes the last name as it stands, even if another entry looks the same. */
   exactName?: boolean;
-  /** True leaves each name in the letter case given, where the disk would spell it in another. */
+  /** With `follow: false`, true leaves the last name in the letter case given, though the disk spells it in another. */
   keepCase?: boolean;
   /** True for an absolute path from a walk or a record. Unlike a typed one, it may hold a name that is not UTF-8. */
   known?: boolean;
@@ -100,7 +100,7 @@ class Resolution {
       spellings.push(rooted);
       const [found, entry] = this.deepestExisting(path, base, rooted);
       const rest = paths.below(found, path) ?? '';
-      const spelled = this.asOnDisk(base, found, entry);
+      const spelled = this.asOnDisk(base, found, entry, rest === '' && !follow);
       if (spelled !== found) {
         next = paths.join(spelled, rest);
       } else if (entry.kind === 'link' && (rest !== '' || follow)) {
@@ -116,9 +116,12 @@ class Resolution {
   }
 
   /** Otherwise a change would rename what it only meant to write to, and one file would go by several paths. */
-  private asOnDisk(base: string, found: string, entry: Entry): string {
-    if (this.options.known || this.options.keepCase || this.recased > MAX_LINKS) return found;
-    const spelled = this.view.spelling(base, found, entry);
+  private asOnDisk(base: string, found: string, entry: Entry, isLast: boolean): string {
+    if (this.options.known || found === base || this.recased > MAX_LINKS) return found;
+    const spelled =
+      isLast && this.options.keepCase
+        ? join(this.view.spelling(base, dirname(found), entry), basename(found))
+        : this.view.spelling(base, found, entry);
     if (spelled !== found) this.recased++;
     return spelled;
   }

@@ -50,6 +50,7 @@ describe.skipIf(!ignoresCase)('on a disk that ignores case', () => {
 
   test.each([
     ['Docs/Readme.md', 'Docs/README.md', ['Docs', 'Docs/README.md']],
+    ['docs/readme.md', 'DOCS/README.md', ['Docs', 'Docs/README.md']],
     ['Docs', 'docs', ['docs', 'docs/Readme.md']],
   ])('a move from %s to %s changes only the case, and is undone', async (from, to, expected) => {
     const s = await serve({ 'Docs/Readme.md': 'one' });

@@ -44,7 +44,7 @@ describe.skipIf(!isLinux).each([false, true])(
       let [title, other, edits] = ['short', 'a longer title', 0];
       while (writers.some(({ exitCode }) => exitCode === null)) {
         const { error } = await s.edit('log', title, other);
-        if (error) expect(error.code).toBe('CONFLICT');
+        if (error) expect(error.code, error.message).toBe('CONFLICT');
         else [title, other, edits] = [other, title, edits + 1];
       }
       await ended;

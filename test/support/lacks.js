@@ -2,7 +2,17 @@
 import { beforeEach } from 'vitest';
 
 /** For each lack, tests as `FILE > a part of the title`. */
-const WINE = {};
+const WINE = {
+  'connections to the loopback address': [
+    "library/hosts > over HTTP a client's roots grant nothing",
+    'library/hosts > under createMcpHandler',
+  ],
+  'symbolic links and junctions': [
+    'library/files > importing it prints',
+    'library/files > isPathAllowed follows links',
+  ],
+  'a rename that changes only letter case': ['changes/letter-case > changes only the case'],
+};
 
 const EXFAT = {
   'symbolic links': [
