@@ -1,66 +1,62 @@
-import { tableRow } from '../text-sink.js';
-import type { ParagraphStyles } from './docx-styles.js';
-import { attribute, child, content, descendants, setting, type XmlElement } from './xml.js';
+import { oneLine, tableRow } from '../text-sink.js';
+import type { Attachments } from './attachments.js';
+import { Inline } from './docx-inline.js';
+import type { Styles } from './docx-styles.js';
+import { mathText } from './math.js';
+import { bodyText, spansText } from './spans.js';
+import { child, content, descendants, setting, type XmlElement } from './xml.js';
 
 /** Word allows 63 columns. */
 const MAX_COLUMN_SPAN = 63;
 
-/** The lines of a paragraph, a table, or anything that contains them. */
-export function blockLines(block: XmlElement, styles: ParagraphStyles): string[] {
-  if (block.name === 'p') return paragraphLines(block, styles);
-  if (block.name === 'tbl') return tableLines(block, styles);
-  return content(block).flatMap((inner) => blockLines(inner, styles));
-}
+/** Reads the blocks of one part of a Word document, as they would be with every tracked change accepted. */
+export class Blocks {
+  constructor(
+    private readonly styles: Styles,
+    private readonly attached: Attachments,
+    /** Takes each paragraph that has tracked changes, with those marked. */
+    private readonly onChange: (line: string) => void,
+  ) {}
 
-function paragraphLines(paragraph: XmlElement, styles: ParagraphStyles): string[] {
-  const textBoxes: XmlElement[] = [];
-  const text = inlineText(paragraph, textBoxes).trimEnd();
-  const properties = child(paragraph, 'pPr');
-  // An empty list item still takes a number, unless it is a tracked deletion.
-  const prefix = text || !child(properties, 'rPr', 'del') ? styles.prefix(properties) : '';
-  return [...(text ? [prefix + text] : []), ...textBoxes.flatMap((box) => blockLines(box, styles))];
-}
-
-function tableLines(table: XmlElement, styles: ParagraphStyles): string[] {
-  return descendants(table, 'tr')
-    .filter((row) => !child(row, 'trPr', 'del'))
-    .map((row) => tableRow(descendants(row, 'tc').flatMap((cell) => cellColumns(cell, styles))));
-}
-
-/** A merged cell is padded, so that the cells after it stay under their headings. */
-function cellColumns(cell: XmlElement, styles: ParagraphStyles): string[] {
-  const span = Math.min(Number(setting(cell, 'tcPr', 'gridSpan')) || 1, MAX_COLUMN_SPAN);
-  return [blockLines(cell, styles).join(' '), ...Array.from({ length: span - 1 }, () => '')];
-}
-
-function inlineText(element: XmlElement, textBoxes: XmlElement[]): string {
-  switch (element.name) {
-    case 't':
-      return element.text;
-    case 'tab':
-    case 'ptab':
-      return '\t';
-    case 'br':
-    case 'cr':
-      return '\n';
-    case 'noBreakHyphen':
-      return '-';
-    case 'footnoteReference':
-    case 'endnoteReference':
-    case 'commentReference':
-      return `[${element.name.replace('Reference', '')} ${attribute(element, 'id')}]`;
-    case 'txbxContent':
-      textBoxes.push(element);
-      return '';
-    // Properties, tracked deletions and phonetic guides are not part of the text.
-    case 'pPr':
-    case 'del':
-    case 'moveFrom':
-    case 'rt':
-      return '';
-    default:
-      return content(element)
-        .map((inner) => inlineText(inner, textBoxes))
-        .join('');
+  /** The lines of a paragraph, a table, or anything that contains them. */
+  lines(block: XmlElement): string[] {
+    if (block.name === 'p') return this.#paragraph(block);
+    if (block.name === 'tbl') return descendants(block, 'tr').flatMap((row) => this.#row(row));
+    if (block.name === 'oMath') return [mathText(block)];
+    return this.attached.linesOf(block) ?? content(block).flatMap((inner) => this.lines(inner));
   }
+
+  #paragraph(paragraph: XmlElement): string[] {
+    const { spans, floating, editors } = new Inline(paragraph, this.styles, this.attached);
+    let accepted = spans;
+    if (spans.some(({ change }) => change)) {
+      const authors = [...editors].filter(Boolean).join(', ');
+      this.onChange(oneLine(`${authors && `${authors}: `}${spansText(spans)}`));
+      accepted = spans.filter(({ change }) => change !== 'deleted').map((span) => ({ ...span, change: undefined }));
+    }
+    const text = spansText(accepted).trimEnd();
+    const properties = child(paragraph, 'pPr');
+    // An empty list item still takes a number, unless it is a tracked deletion.
+    const isGone = !text && (child(properties, 'rPr', 'del') ?? child(properties, 'rPr', 'moveFrom'));
+    const prefix = isGone ? '' : this.styles.prefix(properties);
+    const line = prefix + (prefix.startsWith('#') ? oneLine(text) : bodyText(text));
+    return [
+      ...(text ? [line] : []),
+      ...floating.flatMap((item) => (typeof item === 'string' ? item : this.lines(item))),
+    ];
+  }
+
+  /** Merged and skipped cells are padded, so that the cells after them stay under their headings. */
+  #row(row: XmlElement): string[] {
+    const cells = descendants(row, 'tc').flatMap((cell) => [
+      this.lines(cell).join(' '),
+      ...emptyCells(Number(setting(cell, 'tcPr', 'gridSpan')) - 1),
+    ]);
+    if (child(row, 'trPr', 'del')) return [];
+    return [tableRow([...emptyCells(Number(setting(row, 'trPr', 'gridBefore'))), ...cells])];
+  }
+}
+
+function emptyCells(count: number): string[] {
+  return Array.from({ length: Math.min(count || 0, MAX_COLUMN_SPAN) }, () => '');
 }

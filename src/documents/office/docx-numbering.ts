@@ -73,7 +73,7 @@ function levelsOf(element: XmlElement): (XmlElement | undefined)[] {
   return Array.from({ length: LEVELS }, (_, depth) => levels.find((level) => attribute(level, 'ilvl') === `${depth}`));
 }
 
-function spell(count: number, format = 'decimal'): string {
+export function spell(count: number, format = 'decimal'): string {
   if (format === 'none') return '';
   if (!/^(lower|upper)/.test(format) || !(count >= 1 && count < MAX_SPELLED)) return `${count}`;
   const text = format.endsWith('Roman') ? roman(count) : letters(count);

@@ -1,12 +1,14 @@
 import type { Numbering } from './docx-numbering.js';
-import { attribute, child, setting, type XmlElement } from './xml.js';
+import { type Look, scriptOf } from './spans.js';
+import { attribute, child, isOn, setting, type XmlElement } from './xml.js';
 
 /** Ends a cycle of styles based on each other. */
 const MAX_INHERITANCE = 16;
 const OUTLINE_LEVELS = 9;
+const MARKDOWN_LEVELS = 6;
 
-/** Marks headings and list items the way Markdown does. */
-export class ParagraphStyles {
+/** What the styles of a Word document say about its paragraphs and runs. */
+export class Styles {
   readonly #byId: Map<string | undefined, XmlElement>;
 
   constructor(
@@ -16,7 +18,7 @@ export class ParagraphStyles {
     this.#byId = new Map(styles.map((style) => [attribute(style, 'styleId') ?? '', style]));
   }
 
-  /** Call once for each paragraph, in order: it advances the list counters. */
+  /** Marks a heading or list item as Markdown does. Call once for each paragraph, in order: it advances the counters. */
   prefix(properties: XmlElement | undefined): string {
     const styles = this.#lineage(setting(properties, 'pStyle'));
     const layers = [properties, ...styles.map((style) => child(style, 'pPr'))];
@@ -25,8 +27,22 @@ export class ParagraphStyles {
     const listLevel = Number(inherited('numPr', 'ilvl') ?? 0);
     const label = this.numbering.next(inherited('numPr', 'numId'), listLevel);
     const outline = Number(inherited('outlineLvl') ?? styles.map(builtInOutline).find((level) => level !== undefined));
-    if (outline >= 0 && outline < OUTLINE_LEVELS) return `${'#'.repeat(outline + 1)} ${label && `${label} `}`;
+    if (outline >= 0 && outline < OUTLINE_LEVELS)
+      return `${'#'.repeat(Math.min(outline + 1, MARKDOWN_LEVELS))} ${label && `${label} `}`;
     return label && `${'  '.repeat(listLevel)}${label} `;
+  }
+
+  /** How a run looks, given its own properties and those of its paragraph. */
+  look(run: XmlElement | undefined, paragraph: XmlElement | undefined): Look & { font: string | undefined } {
+    const styles = [...this.#lineage(setting(run, 'rStyle')), ...this.#lineage(setting(paragraph, 'pStyle'))];
+    const layers = [run, ...styles.map((style) => child(style, 'rPr'))];
+    const nearest = (name: string) => layers.map((layer) => child(layer, name)).find(Boolean);
+    return {
+      script: scriptOf(attribute(nearest('vertAlign'), 'val')),
+      isStruck: isOn(nearest('strike')) || isOn(nearest('dstrike')),
+      isHidden: isOn(nearest('vanish')),
+      font: attribute(nearest('rFonts'), 'ascii'),
+    };
   }
 
   #lineage(id: string | undefined): XmlElement[] {

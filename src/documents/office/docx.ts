@@ -1,37 +1,44 @@
 import type { Source } from '../jobs.js';
 import type { TextSink } from '../text-sink.js';
-import { blockLines } from './docx-blocks.js';
+import { Attachments } from './attachments.js';
+import { Blocks } from './docx-blocks.js';
 import { Numbering } from './docx-numbering.js';
-import { ParagraphStyles } from './docx-styles.js';
+import { Styles } from './docx-styles.js';
 import { OfficePackage, partOfType } from './package.js';
-import { attribute, type XmlElement } from './xml.js';
+import { attribute } from './xml.js';
 
-const BLOCKS = ['p', 'tbl', 'AlternateContent'];
+const BLOCKS = ['p', 'tbl', 'AlternateContent', 'oMath', 'altChunk'];
 
 export async function readDocx(source: Source, sink: TextSink): Promise<void> {
   const file = await OfficePackage.open(source);
   const main = await file.mainPart('word');
   const related = await file.relationships(main);
-  const styles = new ParagraphStyles(
+  const styles = new Styles(
     await file.elements(partOfType(related, 'styles'), 'style'),
     new Numbering(await file.elements(partOfType(related, 'numbering'), 'abstractNum', 'num')),
   );
-  const linesOf = (element: XmlElement) => blockLines(element, styles);
+  const changes: string[] = [];
+  const blocksOf = async (part: string) =>
+    new Blocks(styles, await Attachments.of(file, part), (line) => changes.push(line));
   const appendix = (title: string, lines: string[]) => {
     if (lines.length > 0) sink.section(title);
     for (const line of lines) sink.line(line);
   };
 
+  const body = await blocksOf(main);
   await file.each(main, BLOCKS, (block) => {
-    for (const line of linesOf(block)) sink.line(line);
+    for (const line of body.lines(block)) sink.line(line);
   });
 
   for (const type of ['footnote', 'endnote', 'comment']) {
-    const notes = await file.elements(partOfType(related, `${type}s`), type);
+    const part = partOfType(related, `${type}s`);
+    if (!part) continue;
+    const blocks = await blocksOf(part);
+    const notes = await file.elements(part, type);
     appendix(
       `${type}s`,
       notes.flatMap((note) => {
-        const text = linesOf(note).join(' ').trim();
+        const text = blocks.lines(note).join(' ').trim();
         const author = attribute(note, 'author');
         return text ? `[${type} ${attribute(note, 'id')}] ${author ? `${author}: ` : ''}${text}` : [];
       }),
@@ -42,8 +49,13 @@ export async function readDocx(source: Source, sink: TextSink): Promise<void> {
     // Sections usually repeat the same header.
     const distinct = new Set<string>();
     for (const { part } of related.filter((relationship) => relationship.type === type)) {
-      distinct.add((await file.elements(part, ...BLOCKS)).flatMap(linesOf).join('\n'));
+      const blocks = await blocksOf(part);
+      distinct.add((await file.elements(part, ...BLOCKS)).flatMap((block) => blocks.lines(block)).join('\n'));
     }
     appendix(`${type}s`, [...distinct].filter(Boolean));
   }
+
+  appendix('tracked changes', changes);
+  if (changes.length > 0)
+    sink.note('The text reads as if its tracked changes were accepted; they are listed at the end.');
 }

@@ -19,6 +19,7 @@ export interface Relationship {
 /** The parts of an Office file. All reads share one budget of inflated bytes. */
 export class OfficePackage {
   #inflated = 0;
+  #lastLinks: { list: string; links: Record<string, string>[] } | undefined;
 
   private constructor(
     private readonly source: Source,
@@ -48,12 +49,26 @@ export class OfficePackage {
   /** Links to other parts of this file; external targets are left out. */
   async relationships(from: string): Promise<Relationship[]> {
     const folder = posix.dirname(from);
-    const list = partKey(posix.join(folder, '_rels', `${posix.basename(from)}.rels`));
-    return (await this.elements(list, 'Relationship')).flatMap(({ attributes: { Id, Type, Target, TargetMode } }) => {
+    return (await this.#links(from)).flatMap(({ Id, Type, Target, TargetMode }) => {
       if (!Id || !Type || !Target || TargetMode === 'External') return [];
       const part = partKey(Target.startsWith('/') ? Target : posix.join(folder, Target));
       return { id: Id, type: posix.basename(Type), part };
     });
+  }
+
+  /** The addresses outside this file that a part links to, by id. They are only ever shown. */
+  async externalTargets(from: string): Promise<Map<string, string>> {
+    const external = (await this.#links(from)).filter(({ TargetMode }) => TargetMode === 'External');
+    return new Map(external.map(({ Id = '', Target = '' }) => [Id, Target]));
+  }
+
+  async #links(from: string): Promise<Record<string, string>[]> {
+    const list = partKey(posix.join(posix.dirname(from), '_rels', `${posix.basename(from)}.rels`));
+    if (this.#lastLinks?.list !== list) {
+      const links = (await this.elements(list, 'Relationship')).map(({ attributes }) => attributes);
+      this.#lastLinks = { list, links };
+    }
+    return this.#lastLinks.links;
   }
 
   has(part: string): boolean {

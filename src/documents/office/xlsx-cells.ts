@@ -1,40 +1,113 @@
-import { type NumberStyle, numberText } from './xlsx-numbers.js';
-import { child, isTrue, type XmlElement } from './xml.js';
+import { type Look, linked, scriptOf, spansText } from './spans.js';
+import { inFont, isSymbolFont } from './symbols.js';
+import { dateText, type NumberStyle, numberText } from './xlsx-numbers.js';
+import { child, isOn, isTrue, setting, type XmlElement } from './xml.js';
 
-export interface Workbook {
-  strings: string[];
-  styles: NumberStyle[];
+type CellValue =
+  | { type: 'number'; value: number }
+  | { type: 'boolean'; value: boolean }
+  /** A date is in ISO 8601, and may be a time alone. A formula is one that was never calculated. */
+  | { type: 'text' | 'date' | 'error' | 'formula'; value: string };
+
+/** A value, and the `text` that stands for it in a reply. */
+export type CellContent = CellValue & { text: string };
+
+interface Font extends Look {
+  name?: string | undefined;
+}
+
+/** Text alone, or in runs of which some have a font that changes their meaning. */
+export type RichText = string | { text: string; font: Font | undefined }[];
+
+export interface CellTables {
+  strings: RichText[];
+  numbers: NumberStyle[];
+  /** By cell format, where the font changes the meaning. */
+  fonts: (Font | undefined)[];
   is1904: boolean;
 }
 
 /** A formula gives its cached value; only one that was never calculated gives its source. */
-export function cellText(cell: XmlElement, workbook: Workbook): string {
-  const { t: type, s: style } = cell.attributes;
+export function cellContent(cell: XmlElement, tables: CellTables): CellContent | undefined {
+  const format = Number(cell.attributes.s ?? 0);
+  const font = tables.fonts[format];
+  const rich = storedText(cell, tables);
+  const formula = child(cell, 'f')?.text;
+  const content = rich === undefined ? scalar(cell, formula, tables, format) : textContent(rich, font);
+  if (!content?.text) return undefined;
+  if (font?.isStruck && rich === undefined) content.text = `~~${content.text}~~`;
+  const target = formula && /^HYPERLINK\(\s*"([^"]+)"\s*[,)]/i.exec(formula)?.[1];
+  if (target && content.type !== 'formula') content.text = linked(content.text, target);
+  return content;
+}
+
+function storedText(cell: XmlElement, { strings }: CellTables): RichText | undefined {
   const inline = child(cell, 'is');
   if (inline) return richText(inline);
-  const value = child(cell, 'v')?.text;
-  if (!value) {
-    const formula = child(cell, 'f')?.text;
-    const isCachedEmptyString = type === 'str' && value === '';
-    return formula && !isCachedEmptyString ? `=${formula}` : '';
-  }
-  switch (type) {
-    case 's':
-      return workbook.strings[Number(value)] ?? '';
+  const [type, value] = [cell.attributes.t, child(cell, 'v')?.text];
+  if (type === 's' && value) return strings[Number(value)] ?? '';
+  return (type === 'str' && value !== undefined) || (type === 'inlineStr' && value) ? unescapeText(value) : undefined;
+}
+
+/** A run with no font of its own has that of its cell. */
+export function textContent(rich: RichText, cellFont?: Font): CellContent {
+  if (typeof rich === 'string' && !cellFont) return { type: 'text', value: rich, text: rich };
+  const runs = typeof rich === 'string' ? [{ text: rich, font: undefined }] : rich;
+  const spans = runs.map(({ text, font = cellFont }) => ({ ...font, text: inFont(text, font?.name) }));
+  return {
+    type: 'text',
+    value: spansText(spans.map((span) => ({ ...span, isStruck: false }))),
+    text: spansText(spans),
+  };
+}
+
+function scalar(
+  cell: XmlElement,
+  formula: string | undefined,
+  { numbers, is1904 }: CellTables,
+  format: number,
+): CellContent | undefined {
+  const stored = child(cell, 'v')?.text.trim();
+  if (!stored) return formula ? { type: 'formula', value: `=${formula}`, text: `=${formula}` } : undefined;
+  switch (cell.attributes.t) {
     case 'b':
-      return isTrue(value) ? 'TRUE' : 'FALSE';
-    case 'n':
-    case undefined:
-      return numberText(value, workbook.styles[Number(style ?? 0)] ?? 'plain', workbook.is1904);
-    default:
-      return unescapeText(value);
+      return { type: 'boolean', value: isTrue(stored), text: isTrue(stored) ? 'TRUE' : 'FALSE' };
+    case 'e': {
+      // For older programs, such a cell holds an error in place of its real value.
+      const isRich = cell.attributes.vm !== undefined && stored === '#VALUE!';
+      return { type: 'error', value: stored, text: isRich ? '[picture or linked data]' : stored };
+    }
+    case 'd':
+      return { type: 'date', value: stored, text: stored };
+    default: {
+      const [value, style = 'plain'] = [Number(stored), numbers[format]];
+      if (!Number.isFinite(value)) return textContent(stored);
+      const date = dateText(value, style, is1904);
+      if (date) return { type: 'date', value: date, text: date };
+      return { type: 'number', value, text: numberText(stored, style, is1904) };
+    }
   }
 }
 
-/** Leaves out phonetic guides. */
-export function richText(item: XmlElement): string {
-  const runs = item.children.map((run) => (run.name === 'r' ? child(run, 't') : run.name === 't' ? run : undefined));
-  return unescapeText(runs.map((run) => run?.text ?? '').join(''));
+/** Leaves out phonetic guides, which Excel records as the text is typed. */
+export function richText(item: XmlElement): RichText {
+  const runs = item.children.flatMap((run) => {
+    const text = run.name === 't' ? run : run.name === 'r' ? child(run, 't') : undefined;
+    const properties = child(run, 'rPr');
+    return text ? { text: unescapeText(text.text), font: properties && (fontOf(properties) ?? {}) } : [];
+  });
+  return runs.some(({ font }) => font) ? runs : runs.map(({ text }) => text).join('');
+}
+
+/** Undefined for a font that changes only how text looks. */
+export function fontOf(properties: XmlElement): Font | undefined {
+  const name = setting(properties, 'rFont') ?? setting(properties, 'name');
+  const font = {
+    name,
+    isStruck: isOn(child(properties, 'strike')),
+    script: scriptOf(setting(properties, 'vertAlign')),
+  };
+  return font.isStruck || font.script || isSymbolFont(name) ? font : undefined;
 }
 
 function unescapeText(text: string): string {

@@ -75,3 +75,8 @@ export function descendants(element: XmlElement, ...names: string[]): XmlElement
 export function isTrue(value: string | undefined): boolean {
   return value === '1' || value === 'true';
 }
+
+/** A switch such as `<strike/>`, which is on unless its value says otherwise. Undefined if it is absent. */
+export function isOn(element: XmlElement | undefined): boolean | undefined {
+  return element && !['0', 'false', 'off'].includes(attribute(element, 'val') ?? '');
+}
