@@ -31,9 +31,10 @@ function builtInPattern(id: number): string {
 
 export function styleOf(pattern: string): NumberStyle {
   if (!pattern || /^(?:general|@)$/i.test(pattern) || !isValidFormat(pattern)) return 'plain';
-  const { type } = getFormatDateInfo(pattern);
+  const { type, year, day } = getFormatDateInfo(pattern);
   if (type !== 'none') {
-    const kind = type !== 'time' ? 'date' : /\[(h+|m+|s+)\]/i.test(pattern) ? 'duration' : 'time';
+    // The library takes the minutes of "mm:ss" for a month.
+    const kind = type === 'date' || year || day ? 'date' : /\[(h+|m+|s+)\]/i.test(pattern) ? 'duration' : 'time';
     return /s\]?\.0/i.test(pattern) ? `${kind} with milliseconds` : kind;
   }
   if (isPercentFormat(pattern)) return 'percent';
