@@ -3,11 +3,12 @@ import { locate } from '../fence/locate.js';
 import type { Place } from '../fence/place.js';
 import type { RootStatus } from '../fence/workspace.js';
 import type { Engine } from '../mcp/engine.js';
+import { drawPage, type PartOptions, readFileOrPart } from '../parts/read-part.js';
 import { collector, type Sink } from '../position.js';
 import { diffFiles } from '../read/diff-files.js';
 import { exists, getMetadata, type Metadata } from '../read/metadata.js';
 import { notText } from '../read/open-text.js';
-import { type ReadOptions, readFile } from '../read/read-file.js';
+import type { ReadOptions } from '../read/read-file.js';
 import { type LineRange, readLines } from '../read/read-lines.js';
 import type { TextSink } from '../read/sending.js';
 import { findInFolderOrArchive, listFolderOrArchive, readFolderOrArchive } from '../search/archive-listing.js';
@@ -23,7 +24,7 @@ import { getMetadataTool } from '../tools/reading/get-metadata.js';
 import { grepFileTool } from '../tools/reading/grep-file.js';
 import { listDirectoryTool } from '../tools/reading/list-directory.js';
 import { readDirectoryTool } from '../tools/reading/read-directory.js';
-import { readFileTool } from '../tools/reading/read-file.js';
+import { MEDIA_BYTES, readFileTool } from '../tools/reading/read-file.js';
 import { readLinesTool } from '../tools/reading/read-lines.js';
 import { missingPattern, searchFilesTool } from '../tools/reading/search-files.js';
 import { type Access, type CallOptions, callOf, engineFor, readyWorkspace } from './files.js';
@@ -49,12 +50,23 @@ export class FileReader {
   /** The text of a file or document. With `encoding: 'base64'`, the bytes of any file. */
   async readFile(
     path: string,
-    options?: CallOptions & Omit<ReadOptions, 'mediaBytes' | 'line_numbers'>,
+    options?: CallOptions & Omit<ReadOptions, 'mediaBytes' | 'line_numbers' | 'hasOutline'> & Pick<PartOptions, 'part'>,
   ): Promise<string> {
     const { args, job } = callOf(readFileTool, { path }, options);
+    if (args.as_image) throw invalid('readFile gives text.', 'Use readImage.');
     return this.text(path, async (place, sink) => {
-      if ((await readFile(place, args, sink, job)).binary) throw notText(path);
+      if ((await readFileOrPart(place, args, sink, job)).binary) throw notText(path);
     });
+  }
+
+  /** An image, or one page of a PDF or TIFF, as a model is shown it. */
+  async readImage(
+    path: string,
+    options?: CallOptions & Pick<PartOptions, 'part'>,
+  ): Promise<{ data: Uint8Array; mimeType: string }> {
+    const { args, job } = callOf(readFileTool, { path }, options);
+    const { data, mimeType } = (await drawPage(await this.locate(path), args.part ?? '1', MEDIA_BYTES, job)).binary;
+    return { data, mimeType };
   }
 
   /** One file that fails does not sink the rest. */

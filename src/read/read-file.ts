@@ -20,6 +20,8 @@ export interface BinaryFile {
 export interface ReadOptions extends LineRange {
   /** The most bytes of image or audio to return. With none, such a file is only described. */
   mediaBytes?: number | undefined;
+  /** Makes a first page say that the file can be read by its parts. */
+  hasOutline?: boolean;
 }
 
 const SNIFF_BYTES = 4100;
@@ -37,7 +39,8 @@ export function readFile(
     if (isBase64 && isRange) throw invalid('Bytes in base64 have no lines.', 'Leave out the range, or the encoding.');
     if (isBase64) return sendBase64(source, place.shown, sink, job);
     const text = await textOf(source, place.shown, options, job);
-    if (text) return isRange ? { notes: await sendLines(text, options, sink, job) } : sendText(text, sink, job);
+    if (text)
+      return isRange ? { notes: await sendLines(text, options, sink, job) } : sendText(text, options, sink, job);
     if (sink.from?.mark) expectMark(source, place.shown, sink.from.mark);
     return describeBinary(source, place.shown, options.mediaBytes ?? 0, job);
   });
@@ -50,7 +53,12 @@ export function describeUnread({ mimeType, size }: BinaryFile, name: string): st
   return `${mimeType.startsWith('audio/') ? 'Sound' : 'Binary'} file: ${mimeType}, ${size} bytes. ${advice}`;
 }
 
-async function sendText(text: TextFile, sink: TextSink, job: Job): Promise<{ notes: string[] }> {
+async function sendText(
+  text: TextFile,
+  { hasOutline }: ReadOptions,
+  sink: TextSink,
+  job: Job,
+): Promise<{ notes: string[] }> {
   if (sink.from?.mark) text.expect(sink.from.mark);
   const notes = new Set(text.notes);
   const sent = await witnessOf(text, sink, job);
@@ -59,7 +67,11 @@ async function sendText(text: TextFile, sink: TextSink, job: Job): Promise<{ not
       const size = Number.isFinite(text.knownSize)
         ? formatSize(text.knownSize)
         : `over ${formatSize(text.source.bytes.size)}`;
-      notes.add(`the whole text is ${size}; read_lines and grep_file go straight to a part`);
+      const ways =
+        hasOutline && !sink.from
+          ? 'outline lists its parts, and part reads one'
+          : 'read_lines and grep_file go straight to a part';
+      notes.add(`the whole text is ${size}; ${ways}`);
       break;
     }
     for (const note of damageNote(text, bytes)) notes.add(note);

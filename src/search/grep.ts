@@ -1,9 +1,12 @@
 import { hasCode } from '../errors.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
+import { type Part, partAt, partsOf } from '../parts/parts.js';
 import type { Position, Sink } from '../position.js';
 import { lineAtOffset, offsetOfLine, startOfLastLines } from '../read/line-offsets.js';
+import type { TextFile } from '../read/text-file.js';
 import type { Scope } from './candidates.js';
+import { findDefinitions } from './definitions.js';
 import { groupLines } from './line-groups.js';
 import { type Context, checkQuery, countLines, matchingLines, type RawLine, windowOf } from './matches.js';
 import { Query, type QueryOptions } from './query.js';
@@ -42,6 +45,7 @@ export interface GrepHit {
 
 /** Sends what matches to `sink`, in walk order. A first page counts the rest too. */
 export async function grep(place: Place, options: GrepOptions, sink: Sink<GrepHit>, job: Job): Promise<SearchSummary> {
+  if (options.mode === 'definitions') return findDefinitions(place, options, sink, job);
   const query = new Query(options.pattern, { ...options, anyForm: true });
   try {
     if (options.mode === 'summary') return await groupLines(place, query, options, sink, job);
@@ -65,6 +69,7 @@ class Search {
   private taking = true;
   /** The candidate at which time ran out. */
   private late: string | undefined;
+  private lastParts: { text: TextFile; parts: Part[] } | undefined;
 
   constructor(
     private readonly place: Place,
@@ -202,6 +207,12 @@ class Search {
     }
   }
 
+  /** A file that was written a moment ago is not cached, and must not be parsed again for each line. */
+  private async partsOf(text: TextFile): Promise<Part[]> {
+    if (this.lastParts?.text !== text) this.lastParts = { text, parts: await partsOf(text, this.job) };
+    return this.lastParts.parts;
+  }
+
   /** A position has no `line` while nothing of its file has been shown. */
   private async send(raw: RawLine, anchor: RawLine, startsFile: boolean): Promise<boolean> {
     const { candidate, text } = raw.subject;
@@ -211,11 +222,13 @@ class Search {
       anchor: anchor.line,
       offset: anchor.offset,
     };
+    const part = text.format && partAt(await this.partsOf(text), raw.line);
     const hit = {
       path: candidate.path,
       line: raw.line,
       text: raw.text ?? (await windowOf(raw, this.job)),
       isContext: raw.column === undefined,
+      ...(part && { part: part.signature ?? part.name }),
     };
     this.taking = this.sink.add(hit, { path: candidate.relative, index: this.total, ...within });
     return this.taking;

@@ -9,7 +9,7 @@ import type { Tool } from './tool.js';
 /** One client adds this to every call. */
 const IGNORED = 'wait_for_previous';
 /** For these an empty string can only mean "not given". */
-const NEVER_EMPTY = ['cursor', 'encoding', 'glob', 'exclude'];
+const NEVER_EMPTY = ['cursor', 'encoding', 'part', 'glob', 'exclude'];
 
 const parsers = new WeakMap<object, { json: JsonSchema; zod: z.ZodObject }>();
 

@@ -1,5 +1,6 @@
-import { describeUnread, readFile } from '../../read/read-file.js';
-import { common, defineTool, optionalText } from '../tool.js';
+import { readFileOrPart } from '../../parts/read-part.js';
+import { describeUnread } from '../../read/read-file.js';
+import { common, defineTool, flag, optionalText } from '../tool.js';
 import { lineRange } from './read-lines.js';
 
 /** In base64, with its envelope, this stays under the 1 MB at which some clients drop a message. */
@@ -12,12 +13,14 @@ export const readFileTool = defineTool({
   effect: 'read',
   arguments: {
     path: common.path,
+    part: optionalText('Only this: Class.method, a heading, a sheet, or pages or slides as 40-45'),
+    as_image: flag('A PDF page as a picture'),
     ...lineRange,
     encoding: optionalText('Overrides detection; "base64" gives the bytes'),
     cursor: common.cursor,
   },
   async run({ path, ...options }, { locate, page, job }) {
-    const { notes, binary } = await readFile(locate(path), { ...options, mediaBytes: MEDIA_BYTES }, page, job);
+    const { notes, binary } = await readFileOrPart(locate(path), { ...options, mediaBytes: MEDIA_BYTES }, page, job);
     page.note(...notes);
     if (!binary) return;
     const { data, mimeType } = binary;
