@@ -1,8 +1,8 @@
 // Each stated limit must refuse quickly, in bounded memory, and leave the server working.
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
-import { HttpClient } from '../bench/clients.js';
-import { timed } from '../bench/figures.js';
+import { HttpClient } from '../bench/clients.ts';
+import { timed } from '../bench/figures.ts';
 import { deflatedSpaces, office, pdf } from '../test/documents/builders.js';
 import { populate } from '../test/support/trees.js';
 import { inSandbox, outcomeOf, tryTool } from './support.js';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { startFileJack } from '../bench/clients.js';
+import { startFileJack } from '../bench/clients.ts';
 
 const HANG_MS = 30_000;
 
