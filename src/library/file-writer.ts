@@ -61,9 +61,12 @@ export class FileWriter {
     return this.change(writeFileTool, job, { targets: [path], build: (plan) => planWrite(plan, path, content, args) });
   }
 
-  async appendFile(path: string, content: string, options?: CallOptions): Promise<Change> {
-    const { job } = callOf(appendFileTool, { path, content }, options);
-    return this.change(appendFileTool, job, { targets: [path], build: (plan) => planAppend(plan, path, content) });
+  async appendFile(path: string, content: string, options?: CallOptions & { encoding?: string }): Promise<Change> {
+    const { args, job } = callOf(appendFileTool, { path, content }, options);
+    return this.change(appendFileTool, job, {
+      targets: [path],
+      build: (plan) => planAppend(plan, path, content, args.encoding),
+    });
   }
 
   async editFile(path: string, options: EditOptions & Preview): Promise<Change> {

@@ -17,6 +17,8 @@ export interface TextOptions {
   encoding?: string | undefined;
   /** To a `search`, an archive has no text. To a `change`, nor has anything that cannot be written back. */
   purpose?: 'read' | 'search' | 'change';
+  /** Judges the encoding of even a huge file by all of it. A change always does. */
+  isThorough?: boolean | undefined;
 }
 
 /** Smaller files are examined faster than they are looked up. */
@@ -27,7 +29,7 @@ const FACTS: CacheSlot<TextFacts> = { capacity: 48 << 20, weigh: ({ extracted })
 export async function textOf(
   stored: Source,
   shown: string,
-  { encoding, purpose = 'read' }: TextOptions,
+  { encoding, purpose = 'read', isThorough = purpose === 'change' }: TextOptions,
   job: Job,
 ): Promise<TextFile | undefined> {
   const outer = formatOf(stored.path, stored.bytes);
@@ -40,8 +42,9 @@ export async function textOf(
   const isWorthCaching = encoding === undefined && (format || source.bytes.size > WORTH_CACHING_BYTES);
   const cache = isWorthCaching ? source.workspace.cache(FACTS) : undefined;
   let facts = cache?.get(source.key, source.entry);
-  if (!facts) {
-    facts = (format && (await extract(format, source, shown, job))) ?? (await examine(source, encoding, job));
+  if (!facts || (isThorough && facts.encoding.isProvisional)) {
+    facts =
+      (format && (await extract(format, source, shown, job))) ?? (await examine(source, encoding, isThorough, job));
     if (facts) cache?.set(source.key, source.entry, facts);
   }
   return facts && new TextFile(source, shown, facts, facts.extracted && format);
@@ -67,12 +70,21 @@ export function notText(shown: string): FileJackError {
   return new FileJackError('UNSUPPORTED', `"${shown}" is a binary file, not text.`, resolution);
 }
 
-async function examine(source: Source, label: string | undefined, job: Job): Promise<TextFacts | undefined> {
+async function examine(
+  source: Source,
+  label: string | undefined,
+  isThorough: boolean,
+  job: Job,
+): Promise<TextFacts | undefined> {
   // The start of a stream may stop inside a character, which must not count against its encoding.
   const head = source.stream && source.bytes.read(0, source.bytes.size);
   const bytes = head ? inMemory(head.subarray(0, head.lastIndexOf(10) + 1 || head.length)) : source.bytes;
   const padding = label === undefined ? await paddingOf(bytes, job) : 0;
-  const encoding = await detectEncoding(padding > 0 ? bytesAfter(bytes, padding) : bytes, label);
+  const encoding = await detectEncoding(
+    padding > 0 ? bytesAfter(bytes, padding) : bytes,
+    label,
+    isThorough ? job : undefined,
+  );
   const namedAs = label === undefined && formatNamed(source.path);
   const notes = namedAs
     ? [`despite its name, this is plain text and not ${namedAs.embedded ? 'a valid ' : ''}${namedAs.name}`]

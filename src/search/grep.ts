@@ -13,7 +13,14 @@ import { Query, type QueryOptions } from './query.js';
 import { searchablesAt } from './searchables.js';
 import { Skipped } from './skipped.js';
 import type { SearchSummary } from './summary.js';
-import { type GroupOptions, openGroups, type Searchable, type Subject, type TextGroup } from './text-groups.js';
+import {
+  type GroupOptions,
+  openGroups,
+  openingFor,
+  type Searchable,
+  type Subject,
+  type TextGroup,
+} from './text-groups.js';
 
 export interface GrepOptions extends Scope, Omit<QueryOptions, 'anyForm'> {
   pattern: string;
@@ -81,7 +88,7 @@ class Search {
     const { context_lines = 0, before = context_lines, after = context_lines } = options;
     this.around = { before, after };
     this.context = Math.max(before, after);
-    this.opening = { purpose: 'search', joins: !query.spansLines, maxBytes: query.maxBytes };
+    this.opening = openingFor(query, options.pattern);
     this.limit = options.max_matches ?? Number.POSITIVE_INFINITY;
     this.earlier = sink.from?.index ?? 0;
   }

@@ -10,7 +10,7 @@ import { sendRanked } from './ranked.js';
 import { searchablesAt } from './searchables.js';
 import { Skipped } from './skipped.js';
 import type { SearchSummary } from './summary.js';
-import { openGroups } from './text-groups.js';
+import { openGroups, openingFor } from './text-groups.js';
 
 type LineGroup = Required<Pick<GrepHit, 'path' | 'line' | 'text' | 'count' | 'last'>>;
 
@@ -30,7 +30,7 @@ export async function groupLines(
   const groups = new Map<string, LineGroup>();
   const files = new Set<string>();
   const skipped = new Skipped();
-  const opening = { purpose: 'search', joins: !query.spansLines, maxBytes: query.maxBytes } as const;
+  const opening = openingFor(query, options.pattern);
   let [found, heldChars] = [0, 0];
   for await (const batch of searchablesAt(place, query, options, skipped, job)) {
     for await (const texts of openGroups(place, batch.files, opening, skipped, job)) {

@@ -10,6 +10,8 @@ import { fileSource, type Source } from '../read/source.js';
 import type { TextFile } from '../read/text-file.js';
 import { formatSize } from '../text/format.js';
 import { countUnits } from '../text/lines.js';
+import { isAscii } from '../text/names.js';
+import type { Query } from './query.js';
 import type { Skipped } from './skipped.js';
 
 /** A file, or an archive's member, that may hold a match. */
@@ -36,6 +38,11 @@ export interface GroupOptions extends TextOptions {
   terminates?: boolean | undefined;
   /** A larger text counts as a failure to read it. */
   maxBytes?: number | undefined;
+}
+
+/** How a search opens texts. ASCII is the same in every encoding that a sample of a huge file could miss. */
+export function openingFor({ spansLines, maxBytes }: Query, pattern: string): GroupOptions {
+  return { purpose: 'search', joins: !spansLines, maxBytes, isThorough: !isAscii(pattern) };
 }
 
 const STREAM_BLOCK_BYTES = 64 << 10;

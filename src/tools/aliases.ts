@@ -33,6 +33,7 @@ const ALIASES: Record<string, readonly string[]> = {
   before: ['-B'],
   after: ['-A'],
   start_line: ['offset'],
+  part: ['page', 'pages', 'sheet', 'slide', 'symbol'],
 };
 
 /** Names that are not simply another word for one of ours. Each holds for the tools that have the argument `beside`. */
@@ -70,5 +71,6 @@ export function rewritesFor(names: readonly string[]): typeof REWRITES {
 export function canonicalValue(given: string, name: string, value: unknown): unknown {
   // Some tools count lines from 0, and mean the start by it.
   if (given === 'offset' && value === 0) return 1;
+  if (name === 'part' && typeof value === 'number') return String(value);
   return name === 'glob' && Array.isArray(value) ? (value.length > 1 ? `{${value.join(',')}}` : value[0]) : value;
 }

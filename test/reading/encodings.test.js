@@ -99,3 +99,18 @@ test('a huge file is only sampled, unless a job asks for certainty', async () =>
   expect(read).toBeLessThan(MIB);
   expect((await detectEncoding(huge, undefined, new Job())).codec.name).toBe('windows-1252');
 });
+
+test('a character that depends on a guessed encoding is written once the encoding is named', async () => {
+  const before = Buffer.from('caf\xe9\n', 'latin1');
+  const dir = scratch({ a: before, b: before, c: before });
+  const { call, ok } = await connect([dir]);
+  for (const [tool, args] of [
+    ['edit_file', { path: 'a', edits: [{ old_text: '\n', new_text: '\nñø' }] }],
+    ['append_file', { path: 'b', content: 'ñø' }],
+    ['write_file', { path: 'c', content: 'café\nñø' }],
+  ]) {
+    expect((await call(tool, args)).error.message).toContain('is a guess');
+    await ok(tool, { ...args, encoding: 'windows-1252' });
+    expect(fs.readFileSync(join(dir, args.path), 'latin1')).toBe('caf\xe9\n\xf1\xf8');
+  }
+});

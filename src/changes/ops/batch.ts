@@ -37,10 +37,14 @@ const OPERATIONS: Record<BatchChange['op'], Operation> = {
     takes: ['encoding', 'executable', 'if_hash'],
     plan: (plan, change) => planWrite(plan, change.path, change.content, change),
   },
-  append: { needs: ['content'], takes: [], plan: (plan, { path, content }) => planAppend(plan, path, content) },
+  append: {
+    needs: ['content'],
+    takes: ['encoding'],
+    plan: (plan, { path, content, encoding }) => planAppend(plan, path, content, encoding),
+  },
   edit: {
     needs: [],
-    takes: ['old_text', 'new_text', 'replace_all', 'edits', 'patch', 'if_hash'],
+    takes: ['old_text', 'new_text', 'replace_all', 'edits', 'patch', 'if_hash', 'encoding'],
     plan: (plan, change) => planEdit(plan, change.path, { ...change, edits: editsOf(change) }),
   },
   move: { needs: ['to'], takes: ['overwrite'], plan: (plan, change) => planMove(plan, change.path, change.to, change) },

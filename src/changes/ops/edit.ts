@@ -13,9 +13,11 @@ import { checkHash, editableEncoding, modeFor, type WriteOptions, writableFile }
 
 export const MAX_EDIT_BYTES = 128 << 20;
 
+export type DraftOptions = Pick<WriteOptions, 'if_hash' | 'encoding'>;
+
 /** Each edit sees the result of those before it. */
-export function planEdits(plan: Plan, place: Place, edits: readonly Edit[], if_hash?: string): Promise<void> {
-  return planDraft(plan, place, { if_hash }, async (draft) => {
+export function planEdits(plan: Plan, place: Place, edits: readonly Edit[], options: DraftOptions = {}): Promise<void> {
+  return planDraft(plan, place, options, async (draft) => {
     for (const [index, edit] of edits.entries()) {
       applyEdit(draft, edit, edits.length > 1 ? `${place.shown}, edit ${index + 1}` : place.shown);
       checkEditableSize(place, draft.length);
@@ -24,15 +26,15 @@ export function planEdits(plan: Plan, place: Place, edits: readonly Edit[], if_h
   });
 }
 
-/** Lets `change` work on a file's text, and plans to save the result if it differs. For a notebook, that is the text of its cells unless `isRaw`. */
+/** Lets `change` work on a file's text, and plans to save the result if it differs. For a notebook, that is the text of its cells unless `isRaw` or an encoding is given. */
 export async function planDraft(
   plan: Plan,
   place: Place,
-  { if_hash, executable, isRaw }: Pick<WriteOptions, 'if_hash' | 'executable'> & { isRaw?: boolean },
+  { executable, isRaw, ...options }: WriteOptions & { isRaw?: boolean },
   change: (draft: Draft) => void | Promise<void>,
 ): Promise<void> {
-  const { file, draft, before } = await openDraft(plan, place, if_hash);
-  const embedded = isRaw ? undefined : formatOf(place.path, inMemory(before))?.embedded?.(before);
+  const { file, draft, before } = await openDraft(plan, place, options);
+  const embedded = isRaw || options.encoding ? undefined : formatOf(place.path, inMemory(before))?.embedded?.(before);
   if (!embedded) await change(draft);
   const [after, mode] = [embedded ? await editSources(embedded, change) : draft.bytes(), modeFor(file, executable)];
   if (!after.equals(before) || mode !== file.mode) plan.rewrite(place, file, fromBuffer(after), { mode });
@@ -41,7 +43,7 @@ export async function planDraft(
 export async function openDraft(
   plan: Plan,
   place: Place,
-  if_hash: string | undefined,
+  { if_hash, encoding }: DraftOptions,
 ): Promise<{ file: FileItem; draft: Draft; before: Buffer }> {
   const onDisk = await writableFile(plan, place);
   checkEditableSize(place, onDisk.content.size);
@@ -56,7 +58,11 @@ export async function openDraft(
       source !== undefined && entry && entry.size <= MAX_EDIT_BYTES ? toBuffer(fromDisk(disk, source, entry)) : before;
     return plan.workspace.policy.isSecretContent(source ?? '', inMemory(bytes)) ? before : bytes;
   };
-  return { file, before, draft: new Draft(before, await editableEncoding(plan, place, inMemory(before)), saved) };
+  return {
+    file,
+    before,
+    draft: new Draft(before, await editableEncoding(plan, place, inMemory(before), { label: encoding }), saved),
+  };
 }
 
 export function checkEditableSize(place: Pick<Place, 'workspace' | 'shown'>, size: number): void {

@@ -7,7 +7,7 @@ import { type Replacing, replaceSpans, type Span } from '../../text/replacements
 // Changes to a file that holds its editable text within a structure, as a notebook does.
 
 const ONLY_SOURCES =
-  'Only the sources of cells can be edited, as read_file shows them, and no edit spans two cells. To add or remove cells, read the JSON with encoding "utf-8" and use write_file.';
+  'Only the sources of cells can be edited, as read_file shows them, and no edit spans two cells. To add or remove cells, read and edit the JSON with encoding "utf-8".';
 
 /** Gives the file's new bytes. */
 export async function editSources(embedded: Embedded, change: (draft: Draft) => void | Promise<void>): Promise<Buffer> {

@@ -5,27 +5,30 @@ import type { Edit } from '../../text/edits.js';
 import { applyHunks } from '../../text/patch.js';
 import { type FilePatch, parsePatch } from '../../text/patch-format.js';
 import type { Plan } from '../plan.js';
-import { openDraft, planDraft, planEdits } from './edit.js';
+import { type DraftOptions, openDraft, planDraft, planEdits } from './edit.js';
 import { planRemove } from './remove.js';
 import { checkHash, modeFor, planWrite, writableFile } from './write.js';
 
-export interface EditOptions {
+export interface EditOptions extends DraftOptions {
   /** Each sees the result of those before it. */
   edits?: readonly Edit[] | undefined;
   /** A unified diff of this file. */
   patch?: string | undefined;
-  if_hash?: string | undefined;
 }
 
 const EXECUTABLE: Record<string, boolean> = { 100644: false, 100664: false, 100755: true };
 
 /** Edits or a patch, for one file. */
-export async function planEdit(plan: Plan, path: string, { edits = [], patch, if_hash }: EditOptions): Promise<void> {
+export async function planEdit(
+  plan: Plan,
+  path: string,
+  { edits = [], patch, if_hash, encoding }: EditOptions,
+): Promise<void> {
   const place = plan.locate(path);
   if (edits.length > 0 === Boolean(patch)) {
     throw invalid('Give either edits or patch, and not both.', 'Pass edits: [{"old_text": "...", "new_text": "..."}].');
   }
-  if (!patch) return planEdits(plan, place, edits, if_hash);
+  if (!patch) return planEdits(plan, place, edits, { if_hash, encoding });
   const [file, ...others] = parsePatch(patch) as [FilePatch];
   if (others.length > 0 || file.to !== undefined) {
     const what =
@@ -33,7 +36,7 @@ export async function planEdit(plan: Plan, path: string, { edits = [], patch, if
     throw invalid(`The patch ${what}. Nothing was changed.`, 'Give it to apply_changes, as patch.');
   }
   expectSameFile(plan, place, file);
-  await planFilePatch(plan, path, file, if_hash);
+  await planFilePatch(plan, path, file, { if_hash, encoding });
 }
 
 /** Headers such as "--- original" name no file, but one that names another file of the tree is not overruled. */
@@ -50,7 +53,13 @@ function expectSameFile(plan: Plan, place: Place, { names, action }: FilePatch):
 }
 
 /** One file's part of a patch, once any rename or copy has been planned. */
-export async function planFilePatch(plan: Plan, path: string, file: FilePatch, if_hash?: string): Promise<void> {
+export async function planFilePatch(
+  plan: Plan,
+  path: string,
+  file: FilePatch,
+  options: DraftOptions = {},
+): Promise<void> {
+  const { if_hash } = options;
   const { action, hunks } = file;
   const odd = [file.oldMode, file.newMode].find((mode) => mode !== undefined && !(mode in EXECUTABLE));
   if (odd)
@@ -68,10 +77,10 @@ export async function planFilePatch(plan: Plan, path: string, file: FilePatch, i
         `The patch creates "${place.shown}", which already exists.`,
         'Patch its present text, or replace it with write_file.',
       );
-    await planWrite(plan, path, newText(file), { executable, if_hash });
+    await planWrite(plan, path, newText(file), { ...options, executable });
   } else if (action === 'delete') {
     if (hunks.length === 0) await checkHash(plan, place, (await writableFile(plan, place)).content, if_hash);
-    else await expectEmptied(plan, place, file, if_hash);
+    else await expectEmptied(plan, place, file, options);
     await planRemove(plan, path, {}, 'file');
   } else if (hunks.length > 0) {
     // A diff that git made of a notebook is of its JSON, and not of its cells.
@@ -80,7 +89,7 @@ export async function planFilePatch(plan: Plan, path: string, file: FilePatch, i
         old,
       ),
     );
-    await planDraft(plan, place, { if_hash, executable, isRaw }, (draft) => applyHunks(draft, hunks, place.shown));
+    await planDraft(plan, place, { ...options, executable, isRaw }, (draft) => applyHunks(draft, hunks, place.shown));
   } else if (executable !== undefined) {
     const current = await writableFile(plan, place);
     await checkHash(plan, place, current.content, if_hash);
@@ -95,8 +104,8 @@ function newText({ hunks, names }: FilePatch): string {
   return hunks.map(({ next }) => next).join('');
 }
 
-async function expectEmptied(plan: Plan, place: Place, { hunks }: FilePatch, if_hash?: string): Promise<void> {
-  const { draft } = await openDraft(plan, place, if_hash);
+async function expectEmptied(plan: Plan, place: Place, { hunks }: FilePatch, options: DraftOptions): Promise<void> {
+  const { draft } = await openDraft(plan, place, options);
   applyHunks(draft, hunks, place.shown);
   if (draft.length > 0)
     throw invalid(

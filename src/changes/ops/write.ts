@@ -2,8 +2,10 @@ import { formatNamed, formatOf } from '../../documents/recognition.js';
 import { FileJackError, invalid } from '../../errors.js';
 import type { Place } from '../../fence/place.js';
 import { bytesAfter, paddingOf } from '../../read/padding.js';
+import { declaredCodec } from '../../text/declared-codec.js';
 import { type Bytes, describeEncoding, detectEncoding, type Encoding, inMemory, PLAIN } from '../../text/encoding.js';
 import { lastEnding, withEnding } from '../../text/endings.js';
+import { isAscii } from '../../text/names.js';
 import { type Content, fromBuffer, pump, using } from '../content.js';
 import type { Plan } from '../plan.js';
 import type { FileItem } from '../steps.js';
@@ -55,12 +57,13 @@ export function modeFor({ mode }: FileItem, executable: boolean | undefined): nu
 }
 
 /** Gives the number of bytes added. */
-export async function planAppend(plan: Plan, path: string, content: string): Promise<number> {
+export async function planAppend(plan: Plan, path: string, content: string, label?: string): Promise<number> {
   const place = plan.locate(path);
-  if (!place.entry) return planWrite(plan, path, content);
+  if (!place.entry) return planWrite(plan, path, content, { encoding: label });
   const file = await writableFile(plan, place);
   const bytes = await using(file.content, async (old) => {
-    const encoding = await editableEncoding(plan, place, old);
+    // ASCII is the same in every encoding that a sample could miss, so a huge log need not be read through for it.
+    const encoding = await editableEncoding(plan, place, old, { label, maySample: isAscii(content) });
     if (formatOf(place.path, old)?.embedded?.(old.read(0, old.size)))
       throw invalid(
         `"${place.shown}" would no longer open with text added at its end.`,
@@ -103,10 +106,21 @@ export async function checkHash(
 }
 
 /** The encoding of a file whose text is to be changed. Documents and binary files are refused. */
-export async function editableEncoding(plan: Plan, place: Place, bytes: Bytes): Promise<Encoding> {
+export async function editableEncoding(
+  plan: Plan,
+  place: Place,
+  bytes: Bytes,
+  { label, maySample }: { label?: string | undefined; maySample?: boolean },
+): Promise<Encoding> {
   plan.workspace.policy.checkSize(bytes.size, place.shown);
   refuseDocument(place, bytes);
-  const encoding = await detectEncoding(bytesAfter(bytes, await paddingOf(bytes, plan.job)));
+  if (label?.toLowerCase() === 'base64')
+    throw invalid('Only write_file takes bytes in base64.', 'Leave out encoding, and send text.');
+  const encoding = await detectEncoding(
+    bytesAfter(bytes, await paddingOf(bytes, plan.job)),
+    label,
+    maySample ? undefined : plan.job,
+  );
   if (encoding) return noted(plan, encoding);
   throw new FileJackError(
     'UNSUPPORTED',
@@ -133,14 +147,19 @@ async function encodeWhole(
     (await using(file.content, (old) => {
       refuseDocument(place, old);
       if (formatNamed(place.path)) refuseImpostor(place, Buffer.from(text), old);
-      return detectEncoding(old);
+      return detectEncoding(old, undefined, isAscii(text) ? undefined : plan.job);
     }));
   const named = label === undefined ? undefined : await detectEncoding(inMemory(PLAIN.bom), label);
   const isMisencoded = existing?.codec.unit === 1 && existing.bom.length === 0 && mustBeUtf8(place.path, text);
   let encoding = isMisencoded ? PLAIN : (existing ?? PLAIN);
   if (!named && existing && encoding.codec !== existing.codec)
     plan.notes.add(`saved as UTF-8, which this kind of file must be; it looked like ${existing.codec.name} before`);
-  if (named && named.codec.name !== encoding.codec.name) {
+  const mayDeclare = encoding.bom.length === 0 && encoding.codec.unit === 1;
+  const declared = mayDeclare && (await declaredCodec(Buffer.from(text.slice(0, 4096))));
+  if (declared) encoding = { ...encoding, codec: declared };
+  // An encoding that the caller names is no longer a guess.
+  if (named?.codec.name === encoding.codec.name) encoding = { ...encoding, codec: named.codec };
+  else if (named) {
     // Other programs need the mark to recognise UTF-16.
     encoding = { ...named, bom: named.codec.unit > 1 ? named.codec.encode('\ufeff') : PLAIN.bom };
   }

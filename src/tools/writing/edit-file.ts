@@ -14,6 +14,7 @@ export const editFileTool = defineTool({
     path: common.path,
     edits: z.array(edit).max(1000).describe('Applied in order; old_text must occur once, exactly').optional(),
     patch: optionalText('A unified diff'),
+    encoding: optionalText(),
     dry_run: common.dry_run,
     if_hash: common.if_hash,
     cursor: common.cursor,
