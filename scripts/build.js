@@ -105,8 +105,8 @@ const results = await Promise.all([
     ...modules,
     // Escapes would swell the encoding tables.
     charset: 'utf8',
-    // Emscripten's loaders name these even when they are handed their bytes.
-    define: { ...shared.define, __dirname: '"."', __filename: '"document-worker.js"' },
+    // Emscripten's loaders name the first two even when they are handed their bytes, and the TIFF decoder the last.
+    define: { ...shared.define, __dirname: '"."', __filename: '"document-worker.js"', 'window.UDOC': 'undefined' },
     plugins: [compressedWasm],
     chunkNames: 'chunks/[name]-[hash]',
     entryPoints: {

@@ -1,9 +1,10 @@
 // Each stated limit must refuse quickly, in bounded memory, and leave the server working.
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
+import { deflateRawSync } from 'node:zlib';
 import { HttpClient } from '../bench/clients.ts';
 import { timed } from '../bench/figures.ts';
-import { deflatedSpaces, office, pdf } from '../test/documents/builders.js';
+import { deflatedSpaces, office, pdf, zip } from '../test/documents/builders.js';
 import { populate } from '../test/support/trees.js';
 import { inSandbox, outcomeOf, tryTool } from './support.js';
 
@@ -52,7 +53,15 @@ const CASES = {
   ],
   'a regex that would backtrack': [tool('grep_file', { path: 'a'.repeat(200), pattern: '(a+)+b' }), 'OK', 1, 100],
   'a docx that expands to 2 GiB': [tool('read_file', { path: 'bomb.docx' }), 'TOO_LARGE', 5, 300],
-  'a PDF that expands to 3 GiB': [tool('read_file', { path: 'bomb.pdf' }), 'TOO_LARGE', 15, 1500],
+  'a PDF that expands to 3 GiB': [tool('read_file', { path: 'bomb.pdf' }), 'TOO_LARGE', 5, 400],
+  'a PDF page of 30 million glyphs': [tool('read_file', { path: 'glyphs.pdf' }), 'TOO_LARGE', 10, 400],
+  'an odt that expands to 2 GiB': [tool('read_file', { path: 'bomb.odt' }), 'TOO_LARGE', 2, 200],
+  'an odt nested a million deep': [tool('read_file', { path: 'deep.odt' }), 'TOO_LARGE', 2, 200],
+  'an ods that repeats a cell a billion times': [tool('read_file', { path: 'bomb.ods' }), 'TOO_LARGE', 2, 200],
+  'an xlsb that expands to 2 GiB': [tool('read_file', { path: 'bomb.xlsb' }), 'TOO_LARGE', 2, 200],
+  'an epub that expands to 2 GiB': [tool('read_file', { path: 'bomb.epub' }), 'TOO_LARGE', 2, 200],
+  'an rtf nested a million deep': [tool('read_file', { path: 'deep.rtf' }), 'TOO_LARGE', 5, 400],
+  'a mail of 1,000 messages within one another': [tool('read_file', { path: 'deep.eml' }), 'OK', 2, 200],
   '5,000 searches at once': [
     async (server) =>
       firstFailure(
@@ -100,6 +109,17 @@ export function limits() {
       ['a'.repeat(200)]: 'a'.repeat(MiB),
       'page.txt': 'text\n'.repeat(6000),
       'bomb.docx': office('word/document.xml', bomb),
+      'glyphs.pdf': pdf(deflateRawSync(`BT /F 1 Tf ${'(abcdefghij) Tj\n'.repeat(3e6)}`)),
+      'bomb.odt': zip({ 'content.xml': bomb }),
+      'deep.odt': zip({ 'content.xml': '<a>'.repeat(1e6) }),
+      'bomb.ods': zip({
+        'content.xml':
+          '<table-row number-rows-repeated="1000000"><table-cell number-columns-repeated="1000"><p>a</p></table-cell></table-row>',
+      }),
+      'bomb.xlsb': zip({ 'xl/workbook.bin': bomb }),
+      'bomb.epub': zip({ 'META-INF/container.xml': bomb }),
+      'deep.rtf': `{\\rtf1 ${'{'.repeat(1e6)}a${'}'.repeat(1e6)}}`,
+      'deep.eml': 'Subject: a\nContent-Type: message/rfc822\n\n'.repeat(1000),
       'bomb.pdf': pdf(deflatedSpaces(3072)),
     });
     const results = {};

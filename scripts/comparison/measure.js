@@ -4,6 +4,8 @@
 const WORD =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])\p{L})+/gu;
 const NUMBER = /\d+(?:[.,]\d+)*/g;
+/** Both sides round to 15 digits, and the last may differ. */
+const TOLERANCE = 2e-14;
 
 /** Other readers run a superscript into its neighbour, so that is done here too, and the marks are taken off. */
 const plain = (text) =>
@@ -20,6 +22,8 @@ export function compare(ours, { text, values }) {
   const [ourWords, ourNumbers] = [tokens(ours, WORD), tokens(ours, NUMBER)];
   for (const number of ours.match(NUMBER) ?? []) ourNumbers.add(number);
   const ourValues = new Set(cellsIn(ours).flatMap(valuesOf));
+  const isAmongOurs = (value) =>
+    ourValues.has(value) || [...ourValues].some((each) => Math.abs(each / value - 1) < TOLERANCE);
   const stored = [...new Set(values)];
   return {
     words: words.size,
@@ -27,7 +31,7 @@ export function compare(ours, { text, values }) {
     numbers: numbers.size + stored.length,
     numbersLost: [
       ...[...numbers].filter((number) => !ourNumbers.has(number)),
-      ...stored.filter((value) => !valuesOf(value).some((each) => ourValues.has(each))),
+      ...stored.filter((value) => !valuesOf(value).some(isAmongOurs)),
     ],
   };
 }
@@ -39,7 +43,7 @@ function cellsIn(text) {
     .map((cell) => cell.replace(/^\[column \w+\] /, '').replace(/^\[(.*)\]\(.*\)$/, '$1'));
 }
 
-/** One spelling for each value: dates and times to the second, and numbers to 14 digits. */
+/** One spelling for each value: a number, or a date or time to the second. */
 function valuesOf(cell) {
   if (/^\d{4}-\d\d-\d\d/.test(cell)) {
     const time = Date.parse(cell.includes('T') ? `${cell}Z` : cell);
@@ -48,8 +52,8 @@ function valuesOf(cell) {
   const clock = /^(-?)(?:PT)?(\d+)[:H](\d+)[:M]([\d.]+)S?$/.exec(cell);
   if (clock) return [seconds((clock[1] ? -1000 : 1000) * (3600 * clock[2] + 60 * clock[3] + Number(clock[4])))];
   const digits = /[\d.][\d,.]*(?:e[+-]?\d+)?/i.exec(cell)?.[0].replaceAll(',', '');
-  const value = (/^[^\d]*[-(]/.test(cell) ? -1 : 1) * Number(digits) * (cell.endsWith('%') ? 0.01 : 1);
-  return Number.isFinite(value) ? [(value + 0).toPrecision(14)] : [];
+  const value = (/^[^\d]*[-(]/.test(cell) ? -1 : 1) * Number(cell.endsWith('%') ? `${digits}e-2` : digits);
+  return Number.isFinite(value) ? [value] : [];
 }
 
 function seconds(milliseconds) {

@@ -70,6 +70,11 @@ function convert(files, target, folder) {
   if (files.length > 1) for (const file of files) if (!existsSync(file.output)) convert([file], target, folder);
 }
 
+/** LibreOffice adds a sheet for the cells of another workbook that formulas refer to. */
+function isCacheOfOtherFile(attributes) {
+  return /^'.*'#/.test(attributes['table:name'] ?? '');
+}
+
 function parseFlat(xml) {
   const parser = new SaxesParser();
   const [parts, values] = [[], []];
@@ -79,7 +84,7 @@ function parseFlat(xml) {
     const type = attributes['office:value-type'];
     const isTyped = isWorkbook && type && type !== 'string';
     // LibreOffice calculates formulas anew, so only constants are known to be the file's own values.
-    const isSkipped = SKIPPED.test(name) || isTyped || attributes['table:formula'];
+    const isSkipped = SKIPPED.test(name) || isCacheOfOtherFile(attributes) || isTyped || attributes['table:formula'];
     if (!skippedDepth && isTyped && !attributes['table:formula'] && type !== 'boolean')
       values.push(attributes['office:value'] ?? attributes['office:date-value'] ?? attributes['office:time-value']);
     if (skippedDepth || isSkipped) skippedDepth++;

@@ -1,4 +1,4 @@
-import { CFB } from './sheetjs.js';
+import CFB from 'cfb';
 import { asBuffer } from './zip.js';
 
 /** From [MS-CFB]. */
@@ -28,7 +28,7 @@ export class CompoundFile {
   static of(streams: Record<string, Buffer | undefined>): Uint8Array {
     const container = CFB.utils.cfb_new();
     for (const [name, content] of Object.entries(streams)) if (content) CFB.utils.cfb_add(container, name, content);
-    return withUnusedSectorsFree(Buffer.from(CFB.write(container, { type: 'buffer' })));
+    return withUnusedSectorsFree(CFB.write(container, { type: 'buffer' }));
   }
 }
 

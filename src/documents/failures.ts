@@ -34,6 +34,9 @@ export function copyProtected(name: string): FileJackError {
   );
 }
 
+/** Thrown by a parser, which does not know the file's name. The worker turns it into `tooComplex`. */
+export class NestedTooDeeply extends Error {}
+
 export function tooComplex(name: string): FileJackError {
   return new FileJackError('TOO_LARGE', `${name} has more elements, or deeper nesting, than can be converted.`, SPLIT);
 }

@@ -17,7 +17,7 @@ export function documentMemoryBytes(inputBytes: number): number {
 
 /** The cap on the PDF engine's own memory, which holds the file and what it has parsed of it. */
 export function pdfMemoryBytes(inputBytes: number): number {
-  return 240 * MIB + 2 * inputBytes;
+  return 184 * MIB + 2 * inputBytes;
 }
 
 /** A page of the smallest print has about 30,000. */
@@ -32,5 +32,8 @@ export const MAX_DOCUMENT_BYTES = 256 * MIB;
 
 /** For a part that is parsed whole, not as a stream. */
 export const MAX_PART_BYTES = 256 * MIB;
+/** Cells that a spreadsheet only declares to be copies of their neighbours. */
+export const MAX_REPEATED_CELLS = 5_000_000;
+export const MAX_MARKUP_DEPTH = 1000;
 /** Messages attached to messages. */
 export const MAX_MAIL_DEPTH = 8;

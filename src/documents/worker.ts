@@ -1,6 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import { FileJackError } from '../errors.js';
-import { damaged, workerFailed } from './failures.js';
+import { damaged, NestedTooDeeply, tooComplex, workerFailed } from './failures.js';
 import { FORMATS } from './formats/registry.js';
 import type { Job, Reply, ResultOf } from './jobs.js';
 import { collectText } from './text-sink.js';
@@ -36,6 +36,7 @@ async function answer(job: Job): Promise<Reply> {
     });
     return { result: await run() };
   } catch (error) {
+    if (error instanceof NestedTooDeeply) return { error: tooComplex(job.name).toJSON() };
     return { error: (error instanceof FileJackError ? error : damaged(job.name)).toJSON() };
   }
 }

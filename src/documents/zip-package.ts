@@ -5,7 +5,7 @@ import type { Source } from './jobs.js';
 import { MAX_PART_BYTES, maxInflatedBytes } from './limits.js';
 import { entryName, openZip } from './zip.js';
 
-/** A document that is a zip of parts, each of which is read whole. All reads share one budget of inflated bytes. */
+/** A document that is a zip of parts. All reads share one budget of inflated bytes. */
 export class ZipPackage {
   #inflated = 0;
 
@@ -31,22 +31,23 @@ export class ZipPackage {
   }
 
   async read(path: string): Promise<Buffer> {
-    return buffer(await this.#stream(path));
+    if ((this.entries.get(path)?.uncompressedSize ?? 0) > MAX_PART_BYTES)
+      throw overExpanding(this.source.name, MAX_PART_BYTES);
+    return buffer(await this.stream(path));
   }
 
   /** For a library that unpacks the file by itself: proves that no part is larger than it says, or than the limits. */
   async expectBounded(): Promise<void> {
-    for (const path of this.entries.keys()) for await (const _ of await this.#stream(path));
+    for (const path of this.entries.keys()) for await (const _ of await this.stream(path));
   }
 
-  #stream(path: string): Promise<AsyncIterable<Buffer>> {
+  stream(path: string): Promise<AsyncIterable<Buffer>> {
     const { name, bytes } = this.source;
     const entry = this.entries.get(path);
     if (!entry) throw damaged(name);
     if (entry.isEncrypted()) throw encrypted(name);
     this.#inflated += entry.uncompressedSize;
     if (this.#inflated > maxInflatedBytes(bytes.length)) throw overExpanding(name, maxInflatedBytes(bytes.length));
-    if (entry.uncompressedSize > MAX_PART_BYTES) throw overExpanding(name, MAX_PART_BYTES);
     return this.zip.openReadStreamPromise(entry);
   }
 }

@@ -48,15 +48,33 @@ test('xls, ods and xlsb keep every value, in any time zone', async () => {
   for (const path of ['ledger.xls', 'ledger.ods']) {
     const rows = [
       '--- sheet: Items ---',
-      '1: Crème brûlée | 東京 | [terms](https://example.com/terms) | 10⁶',
+      '1: Crème brûlée | 東京 | terms | 10⁶',
       '2: 2024-03-15 | 2024-03-31T02:30:00 | 14:45:00 | 36:00:00',
       '3: 00731 | €4,321.50 | 3.14159265358979 | 7.25% | -123456789012345 | 1.5e-9',
       '4: #DIV/0! | TRUE | [column Z] far',
     ];
-    const rest = ['Reviewer: Is 31 right?', '--- sheet: Résumé ---\n(hidden sheet)\n1: total | 3', '[picture]'];
-    expectAll(await fj.ok('read_file', { path }), [...rows.filter((r) => !r.startsWith('3')), ...rest], path);
+    const rest = [
+      '[comment B1] Reviewer: Is 31 right?\n[link C1] https://example.com/terms',
+      '--- sheet: Résumé ---\n(hidden sheet)\n1: total | 3',
+      '[picture]',
+    ];
+    expectAll(await fj.ok('read_file', { path }), [...rows, ...rest], path);
   }
   expectAll(await fj.ok('read_file', { path: 'a.xlsb' }), ['1: 0.3 | 1234567.891 | -5e-7 | 007']);
+});
+
+test('a superscript in an xlsb string does not join its number', async () => {
+  const file = CFB.read(workbook([['106']], 'xlsb', { bookSST: true }), { type: 'buffer' });
+  const part = (name) => CFB.find(file, `/xl/${name}.bin`);
+  // The one font is raised, and the string takes it from its third character on.
+  const styles = Buffer.from(part('styles').content);
+  styles[styles.indexOf(Buffer.from('f0000000', 'hex')) + 6] = 1;
+  const strings = Buffer.from(part('sharedStrings').content).toString('hex');
+  const rich = strings.replace(/130b00(03000000310030003600)/, (_, text) => `131301${text}0100000002000000`);
+  CFB.utils.cfb_add(file, '/xl/styles.bin', styles);
+  CFB.utils.cfb_add(file, '/xl/sharedStrings.bin', Buffer.from(rich, 'hex'));
+  const results = await readAll({ 'a.xlsb': Buffer.from(CFB.write(file, { type: 'buffer', fileType: 'zip' })) });
+  expectAll(results['a.xlsb'], ['1: 10⁶']);
 });
 
 test('a file is read as what it is, whatever its name says', async () => {
@@ -149,6 +167,7 @@ test('a refusal gives the true cause', async () => {
     'bomb.odt': [zip({ 'content.xml': bomb }), /expands/],
     'bomb.xlsb': [zip({ 'xl/workbook.bin': bomb }), /expands/],
     'bomb.epub': [zip({ ...book, 'c.html': bomb }), /expands/],
+    'deep.odt': [zip({ 'content.xml': '<a>'.repeat(2000) }), /nesting/],
     'lying.ods': [zip({ 'content.xml': { ...bomb, size: 100 } }), /damaged/],
   };
   for (const name of ['report.doc', 'report.odt', 'report.epub', 'talk.ppt', 'ledger.xls', 'ledger.ods'])

@@ -54,6 +54,24 @@ const CASES = {
     ]),
     ['49.88 24.28'],
   ],
+  'a cell that runs over a number': [
+    pdfOf([
+      [50, 700, '1234'],
+      [62.2, 700, '398'],
+    ]),
+    ['1234 398'],
+  ],
+  'a cell that wraps': [
+    pdfOf([...column(50, ['Freight, with', 'insurance']), [200, 700, '920.68'], [50, 670, 'Tax'], [200, 670, '7']]),
+    ['Freight, with insurance 920.68', 'Tax 7'],
+  ],
+  'an accent drawn apart': [
+    pdfOf([
+      [50, 700, 'Cafe'],
+      [66.5, 700, '\\302'],
+    ]),
+    ['Café'],
+  ],
   'a superscript': [
     pdfOf([
       [50, 700, '10'],
@@ -79,12 +97,14 @@ const CASES = {
       '500',
       '[picture]',
       '[the terms](https://example.com/t)',
-      '[struck out: 500] [comment by Reviewer: Now 700]',
+      '[struck out: 500] [comment] Reviewer: Now 700',
     ],
   ],
   'a bookmark': [
-    pdfOf(column(50, ['2 Results', 'Good.']), { catalog: '/Outlines<</First<</Title(Results)/Dest[3 0 R/Fit]>>>>' }),
-    ['# 2 Results', 'Good.'],
+    pdfOf(column(50, ['2 Results', '# of items']), {
+      catalog: '/Outlines<</First<</Title(Results)/Dest[3 0 R/Fit]>>>>',
+    }),
+    ['# 2 Results', '\\# of items'],
   ],
 };
 

@@ -5,5 +5,5 @@ export const ods: Format = {
   name: 'ods',
   extensions: ['ods', 'ots'],
   hasSignature: isOfficePackage,
-  loadReader: async () => (await import('../sheets/text.js')).readWorkbook,
+  loadReader: async () => (await import('../sheets/read.js')).readOds,
 };

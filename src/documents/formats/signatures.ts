@@ -17,6 +17,11 @@ export function isOfficePackage(head: Uint8Array): boolean {
   return isZip(head) || isOleContainer(head);
 }
 
+/** The stream of records in an xls file. Before Excel 5 it was the whole file. */
+export function isBareBiff(head: Uint8Array): boolean {
+  return head[0] === 9 && [0, 2, 4, 8].includes(head[1] ?? 1) && head[3] === 0;
+}
+
 export function isTiff(head: Uint8Array): boolean {
   return ['II*\0', 'MM\0*'].includes(latin1(head, 4));
 }

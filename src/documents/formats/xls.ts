@@ -5,5 +5,5 @@ export const xls: Format = {
   name: 'xls',
   extensions: ['xls', 'xlt'],
   hasSignature: (head) => isOfficePackage(head) || isHtml(head) || isSpreadsheetXml(head) || isWebArchive(head),
-  loadReader: async () => (await import('../sheets/xls.js')).readXls,
+  loadReader: async () => (await import('../sheets/read.js')).readExcel,
 };

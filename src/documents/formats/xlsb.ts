@@ -5,5 +5,5 @@ export const xlsb: Format = {
   name: 'xlsb',
   extensions: ['xlsb'],
   hasSignature: isOfficePackage,
-  loadReader: async () => (await import('../sheets/text.js')).readWorkbook,
+  loadReader: async () => (await import('../sheets/read.js')).readExcel,
 };

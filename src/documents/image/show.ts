@@ -8,7 +8,7 @@ import { asBuffer } from '../zip.js';
 import { readImageHeader } from './header.js';
 import { type Pixels, swapsSides } from './pixels.js';
 import { decode, toJpeg } from './scale.js';
-import { isWhole } from './whole.js';
+import { firstWebpFrame, isWhole } from './whole.js';
 
 const DECODABLE = ['png', 'apng', 'jpg', 'gif', 'webp', 'bmp', 'tif'];
 
@@ -16,6 +16,7 @@ const DECODABLE = ['png', 'apng', 'jpg', 'gif', 'webp', 'bmp', 'tif'];
 export async function showImage(job: ImageJob): Promise<FittedImage> {
   const type = await fileTypeFromBuffer(job.bytes).catch(() => undefined);
   if (type && !DECODABLE.includes(type.ext)) throw unsupportedImage(job.name, type.ext.toUpperCase());
+  if (type?.ext === 'tif' && !isTiff(job.bytes)) throw unsupportedImage(job.name, 'BigTIFF');
   try {
     return isTiff(job.bytes) ? await showTiff(job) : showCommon(job);
   } catch (error) {
@@ -28,7 +29,7 @@ function showCommon(job: ImageJob): FittedImage {
   if (page !== 1) throw noSuchPage(name, page, 1);
   const { type, mimeType, width, height, orientation, animated } = readImageHeader(job);
   if (!isWhole(type, asBuffer(bytes))) throw damagedImage(name);
-  const pixels = decode(bytes);
+  const pixels = decode(type === 'webp' ? firstWebpFrame(asBuffer(bytes)) : bytes);
   if (mimeType && bytes.length <= maxBytes && Math.max(width, height) <= MAX_IMAGE_SIDE)
     return { data: bytes, mimeType, notes: [] };
   return converted(job, pixels, orientation, animated ? ['Only the first frame of the animation is shown.'] : []);

@@ -1,3 +1,4 @@
+const FRAME_HEADER_BYTES = 16;
 const START_OF_SCAN = 0xda;
 const END_OF_IMAGE = Buffer.from([0xff, 0xd9]);
 
@@ -35,4 +36,20 @@ function hasGifEnd(bytes: Buffer): boolean {
     at++;
   }
   return bytes[at] === trailer;
+}
+
+/** The decoder takes no animation, so its first frame is made a file of its own. A still image is given back as it is. */
+export function firstWebpFrame(bytes: Buffer): Buffer {
+  for (let at = 12, isInFrame = false; at + 8 <= bytes.length; ) {
+    const [kind, size] = [bytes.toString('latin1', at, at + 4), bytes.readUInt32LE(at + 4)];
+    const end = at + 8 + size + (size % 2);
+    if (isInFrame && kind.startsWith('VP8')) {
+      const frame = Buffer.concat([bytes.subarray(0, 12), bytes.subarray(at, end)]);
+      frame.writeUInt32LE(frame.length - 8, 4);
+      return frame;
+    }
+    isInFrame ||= kind === 'ANMF';
+    at = kind === 'ANMF' ? at + 8 + FRAME_HEADER_BYTES : end;
+  }
+  return bytes;
 }

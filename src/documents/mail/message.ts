@@ -1,5 +1,5 @@
 import { MAX_MAIL_DEPTH } from '../limits.js';
-import { mark } from '../marks.js';
+import { bodyText, mark } from '../marks.js';
 import { htmlText } from '../markup/html.js';
 import { oneLine, type TextSink } from '../text-sink.js';
 
@@ -24,7 +24,10 @@ export async function writeMessage(
   depth = 0,
 ): Promise<void> {
   for (const [name, value] of Object.entries(headers)) if (value?.trim()) sink.line(`${name}: ${oneLine(value)}`);
-  const body = bodyOf(text?.replace(/\r\n?/g, '\n').replaceAll('\0', '').trimEnd() ?? '', html ? htmlText(html) : '');
+  const body = bodyOf(
+    bodyText(text?.replace(/\r\n?/g, '\n').replaceAll('\0', '').trimEnd() ?? ''),
+    html ? htmlText(html) : '',
+  );
   if (body) sink.line(`\n${body}`);
   for (const { name, mediaType, bytes } of attachments)
     sink.line(

@@ -1,6 +1,5 @@
-import { parseDocument } from 'htmlparser2';
 import type { Source } from '../jobs.js';
-import { heading, linked, mark } from '../marks.js';
+import { bodyText, heading, linked, mark } from '../marks.js';
 import { type TextSink, tableRow } from '../text-sink.js';
 import { asBuffer } from '../zip.js';
 import { ClassStyles } from './css.js';
@@ -18,6 +17,7 @@ import {
   nameOf,
   ordinal,
   type ParentNode,
+  parseHtml,
   plainText,
   writeLines,
 } from './tree.js';
@@ -38,7 +38,7 @@ export async function readHtml({ bytes }: Source, sink: TextSink): Promise<void>
 
 /** What a browser would show, with a line for each block. */
 export function htmlText(html: string, styles = new ClassStyles()): string {
-  const page = parseDocument(html.replaceAll(KEPT_SPACE, ''), { recognizeSelfClosing: true });
+  const page = parseHtml(html.replaceAll(KEPT_SPACE, ''));
   styles.add(plainText(allNamed(page, 'style')));
   return linesIn(tidy(contentOf(page, styles)).replaceAll(KEPT_SPACE, ' ')).join('\n');
 }
@@ -63,7 +63,7 @@ function render(node: ChildNode, styles: ClassStyles): string {
   if (name === 'img' || name === 'svg') return mark('picture', node.attribs.alt);
   if (MEDIA.has(name)) return mark(name, node.attribs.title);
   if (name === 'math') return mathText(node);
-  if (name === 'pre') return `\n${contentOfPre(node, styles).replaceAll(' ', KEPT_SPACE)}\n`;
+  if (name === 'pre') return `\n${bodyText(contentOfPre(node, styles)).replaceAll(' ', KEPT_SPACE)}\n`;
   if (name === 'ol' || name === 'ul') return list(node, styles);
   if (name === 'tr') return row(node, styles);
 
@@ -71,6 +71,7 @@ function render(node: ChildNode, styles: ClassStyles): string {
   if (/^h[1-6]$/.test(name)) return `\n${heading(Number(name[1]), content)}\n`;
   // A link without a scheme leads to another part of the same book or message.
   if (name === 'a' && /^\w+:/.test(node.attribs.href ?? '')) return linked(content, node.attribs.href);
+  if (name === 'p') return `\n${bodyText(content.trimStart())}\n`;
   return BLOCKS.has(name) ? `\n${content}\n` : content;
 }
 

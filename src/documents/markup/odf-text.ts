@@ -1,4 +1,4 @@
-import { comment, heading, linked, mark } from '../marks.js';
+import { bodyText, comment, heading, linked, mark } from '../marks.js';
 import { oneLine, tableRow } from '../text-sink.js';
 import type { OdfStyles } from './odf-styles.js';
 import {
@@ -28,6 +28,7 @@ interface ListPlace {
 /** Renders the elements of an OpenDocument text or slide, with a line feed on each side of a block. */
 export class OdfText {
   readonly footnotes: string[] = [];
+  readonly comments: string[] = [];
   readonly #headingCounts: number[] = [];
   /** By a list's id and by its style, for the lists that continue it. */
   readonly #listCounts = new Map<string | undefined, number[]>();
@@ -70,10 +71,8 @@ export class OdfText {
         return this.#frame(node);
       case 'note':
         return this.#footnote(node);
-      case 'annotation': {
-        const paragraphs = childrenNamed(node, 'p', 'list').map((each) => this.#render(each));
-        return `${comment(plainText(childrenNamed(node, 'creator')), paragraphs.join(''))}`;
-      }
+      case 'annotation':
+        return this.#comment(node);
       default:
         return this.contentOf(node);
     }
@@ -81,7 +80,7 @@ export class OdfText {
 
   #paragraph(element: Element, style: string | undefined): string {
     const text = this.styles.apply('paragraph', style, this.contentOf(element)).replace(/^ /, '');
-    if (nameOf(element) === 'p') return style === 'Title' ? heading(1, text) : text;
+    if (nameOf(element) === 'p') return style === 'Title' ? heading(1, text) : bodyText(text);
     const level = Math.min(Number(attributeOf(element, 'outline-level')) || 1, MAX_LEVEL);
     const isInList = element.parent && isTag(element.parent) && nameOf(element.parent).startsWith('list-');
     const isUnnumbered =
@@ -129,6 +128,17 @@ export class OdfText {
     }
     const folder = (attributeOf(first, 'href') ?? '').replace(/^\.\/|\/$/g, '');
     return this.objects.get(folder) ?? mark(kind === 'plugin' ? 'media' : 'embedded object', description);
+  }
+
+  #comment(element: Element): string {
+    const paragraphs = childrenNamed(element, 'p', 'list').map((each) => this.#render(each));
+    const author = plainText(childrenNamed(element, 'creator'));
+    // On a slide, a comment stands by itself.
+    if (element.parent && isTag(element.parent) && nameOf(element.parent) === 'page')
+      return `\n${comment(author, paragraphs.join(''))}\n`;
+    const number = String(this.comments.length + 1);
+    this.comments.push(comment(author, paragraphs.join(''), number));
+    return mark(`comment ${number}`);
   }
 
   #footnote(element: Element): string {

@@ -47,7 +47,12 @@ export async function readOdf(source: Source, sink: TextSink): Promise<void> {
     [...allNamed(shared, name, `${name}-left`, `${name}-first`), ...childrenNamed(body, `${name}-decl`)].flatMap(
       (element) => linesIn(margins.contentOf(element)),
     );
-  const sections = { footnotes: text.footnotes, headers: marginsNamed('header'), footers: marginsNamed('footer') };
+  const sections = {
+    footnotes: text.footnotes,
+    comments: text.comments,
+    headers: marginsNamed('header'),
+    footers: marginsNamed('footer'),
+  };
   for (const [title, lines] of Object.entries(sections)) {
     if (lines.length > 0) sink.section(title);
     for (const line of new Set(lines)) sink.line(line);

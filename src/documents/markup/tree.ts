@@ -1,13 +1,46 @@
-import { type ChildNode, type Element, isTag, isText, type ParentNode } from 'domhandler';
-import { DomUtils, parseDocument } from 'htmlparser2';
+import { type ChildNode, DomHandler, type Element, isTag, isText, type ParentNode } from 'domhandler';
+import { DomUtils, Parser, type ParserOptions } from 'htmlparser2';
 import { detectEncoding, inMemory, PLAIN } from '../../text/encoding.js';
+import { NestedTooDeeply } from '../failures.js';
+import { MAX_MARKUP_DEPTH } from '../limits.js';
 import type { TextSink } from '../text-sink.js';
 
 export { type ChildNode, type Element, isTag, isText, type ParentNode };
 
+const XML = { xmlMode: true };
+
+/** The parser takes time with the square of the depth. */
+class ShallowTree extends DomHandler {
+  override onopentag(name: string, attributes: Record<string, string>): void {
+    if (this.tagStack.length > MAX_MARKUP_DEPTH) throw new NestedTooDeeply();
+    super.onopentag(name, attributes);
+  }
+}
+
 /** No entity that a document defines is expanded, and nothing is fetched. */
 export function parseXml(text: string): ParentNode {
-  return parseDocument(text, { xmlMode: true });
+  return parse(text, XML);
+}
+
+export function parseHtml(text: string): ParentNode {
+  return parse(text, { recognizeSelfClosing: true });
+}
+
+/** Offers each element as it ends. One that `take` accepts is dropped from the tree, which so stays small. */
+export async function streamXml(chunks: AsyncIterable<Buffer>, take: (element: Element) => boolean): Promise<void> {
+  const parser = new Parser(
+    new ShallowTree(null, XML, (element) => take(element) && DomUtils.removeElement(element)),
+    XML,
+  );
+  const decoder = new TextDecoder();
+  for await (const chunk of chunks) parser.write(decoder.decode(chunk, { stream: true }));
+  parser.end();
+}
+
+function parse(text: string, options: ParserOptions): ParentNode {
+  const tree = new ShallowTree(null, options);
+  new Parser(tree, options).end(text);
+  return tree.root;
 }
 
 /** Without its namespace prefix. */

@@ -15,11 +15,14 @@ let idle: Engine | undefined;
 export class Engine {
   /** Room for the values that PDFium returns through pointers. */
   readonly scratch: number;
+  /** The same functions without the wrapper that converts strings and booleans, for calls made for every glyph. */
+  readonly direct: WrappedPdfiumModule;
   readonly #memory: { buffer: ArrayBuffer; grow(pages: number): number };
   #source: Source = { bytes: new Uint8Array(), name: '' };
   #isExhausted = false;
 
   private constructor(readonly api: WrappedPdfiumModule) {
+    this.direct = api.pdfium.wasmExports as unknown as WrappedPdfiumModule;
     this.#memory = Reflect.get(api.pdfium.wasmExports, 'memory');
     const grow = this.#memory.grow.bind(this.#memory);
     // Emscripten retries with smaller steps, so only the last refusal means that an allocation failed.
@@ -96,11 +99,11 @@ export class Engine {
   }
 
   float(index: number): number {
-    return this.api.pdfium.getValue(this.scratch + 4 * index, 'float');
+    return this.api.pdfium.HEAPF32[this.scratch / 4 + index] ?? 0;
   }
 
   double(index: number): number {
-    return this.api.pdfium.getValue(this.scratch + 8 * index, 'double');
+    return this.api.pdfium.HEAPF64[this.scratch / 8 + index] ?? 0;
   }
 
   /** PDFium's getters of strings give the length in bytes, and fill the buffer only if it is long enough. */

@@ -53,7 +53,7 @@ function describeLink(engine: Engine, page: Page, annotation: number): string {
     engine.string((to, size) => api.FPDFAction_GetFilePath(action, to, size), 'utf8');
   const text = target && textUnder(engine, page, annotation);
   const line = linked(text, target);
-  return line === text ? '' : line;
+  return line === text ? '' : line.trim();
 }
 
 function describeNote(engine: Engine, page: Page, annotation: number, type: number): string {
@@ -99,7 +99,7 @@ export function attachmentsOf(engine: Engine, document: number): string[] {
 }
 
 /** How many pictures a page has, and the place of each of its texts in the order of drawing. */
-export function objectsOf({ api }: Engine, page: number): { pictures: number; drawn: Map<number, number> } {
+export function objectsOf({ direct: api }: Engine, page: number): { pictures: number; drawn: Map<number, number> } {
   const found = { pictures: 0, drawn: new Map<number, number>() };
   const visit = (length: number, objectAt: (index: number) => number): void => {
     for (let index = 0; index < length; index++) {

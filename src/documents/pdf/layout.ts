@@ -1,8 +1,9 @@
+import type { Run } from './glyphs.js';
 import { isRightToLeft, type Row, rowsOf, textOfRow } from './rows.js';
-import type { Run } from './runs.js';
 
 const MAX_GUTTERS_TRIED = 12;
 const MAX_SPLITS_DEEP = 24;
+const MAX_LINES_IN_CELL = 6;
 const MIN_PROSE_WIDTH = 8;
 
 /** The rows from `start` up to `end`, none of which has text across `x`. */
@@ -31,7 +32,7 @@ function lengthOf(runs: Run[]): number {
 function inReadingOrder(rows: Row[], depth: number): Row[] {
   if (depth > MAX_SPLITS_DEEP) return rows;
   const band = bandsOf(rows).find(({ start, end, x }) => areColumns(rows.slice(start, end), x));
-  if (!band) return rows;
+  if (!band) return withWrappedCellsJoined(rows);
   const cells = rows.slice(band.start, band.end).flat();
   const columns = [cells.filter(({ left }) => left < band.x), cells.filter(({ left }) => left >= band.x)].map(rowsOf);
   if (isRightToLeft(cells.map(({ text }) => text).join(''))) columns.reverse();
@@ -56,26 +57,48 @@ function bandsOf(rows: Row[]): Band[] {
   return bands.filter(({ start, end }) => end - start > 2).sort((a, b) => b.end - b.start - (a.end - a.start));
 }
 
-/**
- * Cuts a band wherever all that is above was drawn before all that is below, as between the rows of a table whose
- * cells have several lines. Lines that were drawn one after the other stay together.
- */
+/** The ends of the groups of rows that were each drawn in full before the next, as the rows of a table are. */
+function endsOfGroups(rows: Row[]): number[] {
+  const firstBelow = rows.map((row) => row.reduce((first, { order }) => Math.min(first, order), Infinity));
+  for (let at = rows.length - 2; at >= 0; at--) firstBelow[at] = Math.min(firstBelow[at] ?? 0, firstBelow[at + 1] ?? 0);
+  let lastAbove = -1;
+  return rows.flatMap((row, at) => {
+    lastAbove = row.reduce((last, { order }) => Math.max(last, order), lastAbove);
+    return lastAbove < (firstBelow[at + 1] ?? Infinity) ? at + 1 : [];
+  });
+}
+
+/** Cuts a band into its groups. Single lines that were drawn one after the other stay together. */
 function drawnSeparately(rows: Row[], { start, end, x }: Band): Band[] {
-  const orders = rows.slice(start, end).map((row) => row.map(({ order }) => order));
-  const firstBelow = orders.map((row) => row.reduce((a, b) => Math.min(a, b)));
-  for (let at = orders.length - 2; at >= 0; at--)
-    firstBelow[at] = Math.min(firstBelow[at] ?? 0, firstBelow[at + 1] ?? 0);
   const bands: Band[] = [];
-  let [from, lastAbove, wasOneLine] = [start, -1, false];
-  for (const [at, row] of orders.entries()) {
-    lastAbove = row.reduce((a, b) => Math.max(a, b), lastAbove);
-    if (lastAbove > (firstBelow[at + 1] ?? Infinity)) continue;
-    const [to, last] = [start + at + 1, bands.at(-1)];
+  let [from, wasOneLine] = [start, false];
+  for (const to of endsOfGroups(rows.slice(start, end)).map((at) => start + at)) {
+    const last = bands.at(-1);
     if (last && wasOneLine && to - from === 1) last.end = to;
     else bands.push({ start: from, end: to, x });
     [from, wasOneLine] = [to, to - from === 1];
   }
   return bands;
+}
+
+/** Makes one row of a table's row in which the words of some cells wrap onto further lines. */
+function withWrappedCellsJoined(rows: Row[]): Row[] {
+  return endsOfGroups(rows).flatMap((end, at, ends) => {
+    const group = rows.slice(ends[at - 1] ?? 0, end);
+    if (group.length === 1 || group.length > MAX_LINES_IN_CELL) return group;
+    const drawn = group.flat().sort((a, b) => a.order - b.order);
+    const cells: Run[][] = [];
+    for (const run of drawn) {
+      const above = cells.at(-1)?.at(-1);
+      if (!above || cells.at(-1)?.every(({ right }) => right <= run.left)) cells.push([run]);
+      else if (run.y > above.y && run.y - above.y < 1.6 * run.size && run.right > above.left) cells.at(-1)?.push(run);
+      else return group;
+    }
+    // Figures under one another are rows, of a table that was drawn by column.
+    const wraps = (cell: Run[]): boolean => cell.length === 1 || cell.every(({ text }) => /\p{L}{2}/u.test(text));
+    const isRow = cells.every(wraps) && 2 * cells.filter(({ length }) => length === 1).length >= cells.length;
+    return isRow && !drawn.some(({ text }) => isRightToLeft(text)) ? [drawn] : group;
+  });
 }
 
 function areColumns(rows: Row[], x: number): boolean {

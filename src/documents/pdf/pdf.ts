@@ -1,10 +1,12 @@
 import { damaged, overExpanding, SEE_PAGE, scanned } from '../failures.js';
 import type { Source } from '../jobs.js';
 import { MAX_PAGE_GLYPHS, pdfMemoryBytes } from '../limits.js';
-import { counted, heading } from '../marks.js';
+import { bodyText, counted, heading } from '../marks.js';
 import type { TextSink } from '../text-sink.js';
 import { Engine } from './engine.js';
 import { annotationsOf, attachmentsOf, type Bookmark, bookmarksOf, objectsOf } from './extras.js';
+import { repaired } from './glyph-repairs.js';
+import { glyphsOf } from './glyphs.js';
 import { linesOf } from './layout.js';
 import { runsOf } from './runs.js';
 
@@ -34,7 +36,8 @@ function readPages(engine: Engine, document: number, form: number, { name, bytes
     }
     if (api.FPDFText_CountChars(textPage) > MAX_PAGE_GLYPHS) throw overExpanding(name, pdfMemoryBytes(bytes.length));
     const { pictures, drawn } = objectsOf(engine, page);
-    const lines = withHeadings(linesOf(runsOf(engine, textPage, drawn)), bookmarks.get(index) ?? []);
+    const glyphs = repaired([...glyphsOf(engine, textPage, drawn)]);
+    const lines = withHeadings(linesOf(runsOf(glyphs)).map(bodyText), bookmarks.get(index) ?? []);
     const annotations = annotationsOf(engine, { document, form, page, textPage }, fields);
     api.FPDFText_ClosePage(textPage);
     api.FPDF_ClosePage(page);

@@ -1,4 +1,8 @@
-import { CELL_GAP, RIGHT_TO_LEFT, type Run, WORD_GAP } from './runs.js';
+import type { Run } from './glyphs.js';
+import { RIGHT_TO_LEFT, WORD_GAP } from './runs.js';
+
+/** Runs that were drawn apart stay apart beyond this, as a gutter may be narrow. */
+const JOINED_GAP = 0.6;
 
 /** The cells that share a baseline, from left to right. */
 export type Row = Run[];
@@ -18,8 +22,8 @@ function joinNeighbours(runs: Run[]): Row {
   const cells: Row = [];
   for (const run of runs.sort((a, b) => a.left - b.left)) {
     const cell = cells.at(-1);
-    const gap = cell ? (run.left - cell.right) / Math.min(run.size, cell.size) : CELL_GAP;
-    if (!cell || gap >= CELL_GAP) cells.push({ ...run });
+    const gap = cell ? (run.left - cell.right) / Math.min(run.size, cell.size) : JOINED_GAP;
+    if (!cell || gap >= JOINED_GAP) cells.push({ ...run });
     else {
       // Digits that were drawn apart are two numbers, however close they stand.
       const areNumbers = /\d$/.test(cell.text.slice(-1)) && /^\d/.test(run.text);
@@ -43,6 +47,12 @@ const LEFT_TO_RIGHT_STRETCH = /[A-Za-zÀ-ɏ](?:[\w .,:/@'À-ɏ-]*[\wÀ-ɏ])?|\p{
 /** Hebrew and Arabic are turned from the order on the page into the order of reading. Numbers keep theirs. */
 export function textOfRow(row: Row): string {
   const text = row.map((cell) => cell.text).join(' ');
-  const turn = (stretch: string): string => (stretch.match(LEFT_TO_RIGHT_STRETCH) ?? []).reverse().join('');
+  const turn = (stretch: string): string =>
+    withBracketsFacing((stretch.match(LEFT_TO_RIGHT_STRETCH) ?? []).reverse().join(''));
   return isRightToLeft(text) ? turn(text) : text.replace(RIGHT_TO_LEFT_STRETCH, turn);
+}
+
+/** In such text, some files give a bracket by its meaning and others by its shape. */
+function withBracketsFacing(text: string): string {
+  return /^[^()]*\)[^()]*\(/.test(text) ? text.replace(/[()]/g, (bracket) => (bracket === '(' ? ')' : '(')) : text;
 }

@@ -1,24 +1,19 @@
-import { CompoundFile } from '../compound-file.js';
 import { encrypted } from '../failures.js';
-import { isOleContainer } from '../formats/signatures.js';
-import type { Source } from '../jobs.js';
 import { type Font, withFonts } from './fonts.js';
 
 /** What the spreadsheet library passes over in an xls file. The records are those of [MS-XLS]. */
 export interface XlsExtras {
-  /** How many pictures, charts and text boxes there are. */
+  /** How many pictures, charts and shapes there are. */
   drawings: Record<string, number>;
   /** The text of cells with raised, lowered or struck-out characters, by `sheet,row,column` from 0. */
   richTexts: Map<string, string>;
 }
 
 const RECORD = { password: 0x2f, font: 0x31, more: 0x3c, object: 0x5d, sheet: 0x85, strings: 0xfc, stringCell: 0xfd };
-const OBJECT_KINDS: Record<number, string> = { 5: 'chart', 6: 'text box', 8: 'picture' };
+const OBJECT_KINDS: Record<number, string> = { 5: 'chart', 6: 'shape', 8: 'picture' };
 const FLAG = { wide: 1, phonetic: 4, rich: 8 };
 
-export function xlsExtras({ bytes, name }: Source): XlsExtras {
-  const file = isOleContainer(bytes) ? new CompoundFile(bytes) : undefined;
-  const stream = file?.stream('Workbook') ?? file?.stream('Book') ?? Buffer.alloc(0);
+export function xlsExtras(stream: Buffer, name: string): XlsExtras {
   const extras: XlsExtras = { drawings: {}, richTexts: new Map() };
   const fonts: Font[] = [];
   const sheetStarts = new Map<number, number>();

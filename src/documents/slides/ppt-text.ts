@@ -1,4 +1,4 @@
-import { heading, linked, type Script, scripted } from '../marks.js';
+import { bodyText, heading, linked, type Script, scripted } from '../marks.js';
 import { childrenOf, type PptRecord, TYPE } from './records.js';
 
 export const NOTES_TEXT = 2;
@@ -48,7 +48,7 @@ export function textOf(records: PptRecord[], links: Map<number, string>): string
     at = to;
   }
   result = (result + slice(at, text.length)).replace(/[\r\v]/g, '\n');
-  return TITLE_TEXTS.includes(kindOf(records)) ? heading(1, result) : result;
+  return TITLE_TEXTS.includes(kindOf(records)) ? heading(1, result) : bodyText(result);
 }
 
 export function kindOf([header]: PptRecord[]): number {

@@ -9,9 +9,9 @@ import { childOf, childrenOf, findAll, type PptRecord, recordAt, startingAt, str
 
 const ENCRYPTED_TOKEN = 0xf3d1c4df;
 const LIST = { slides: 0, notes: 2 };
-const PROPERTY = { picture: 0x0104, table: 0x039f };
+const PROPERTY = { wordArt: 0x00c0, picture: 0x0104, table: 0x039f };
 const IS_HIDDEN = 0x4;
-const FOOTER = 2;
+const [DATE, HEADER, FOOTER] = [0, 1, 2];
 
 /** A slide or a page of notes. The text of its placeholders may be kept apart from its shapes, in the outline. */
 interface Page {
@@ -65,6 +65,13 @@ export async function readPpt({ bytes, name }: Source, sink: TextSink): Promise<
     );
     if (spoken) sink.line(`Speaker notes: ${spoken}`);
   }
+
+  const margins = childrenOf(document).filter(({ type }) => type === TYPE.headersAndFooters);
+  const texts = new Set(
+    margins.flatMap((each) => [DATE, HEADER, FOOTER].flatMap((part) => oneLine(stringOf(each, part)) || [])),
+  );
+  if (texts.size > 0) sink.section('headers and footers');
+  for (const text of texts) sink.line(text);
 }
 
 /** Each save appends what changed and a directory of it, so the stream also holds text that has been deleted. */
@@ -92,6 +99,7 @@ function groupText(group: PptRecord, page: Page, links: Map<number, string>): st
     if (member.type === TYPE.group) return groupText(member, page, links);
     const isObject = findAll(member, TYPE.objectReference).length > 0;
     const left = isObject ? mark('embedded object') : hasProperty(member, PROPERTY.picture) ? mark('picture') : '';
+    if (hasProperty(member, PROPERTY.wordArt)) return mark('WordArt');
     return `${left}\n${textOf(textRecordsOf(member, page), links)}`;
   };
   return (hasProperty(own, PROPERTY.table) ? tableOf(members, render) : members.map(render)).join('\n');

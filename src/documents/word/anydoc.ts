@@ -9,7 +9,7 @@ import {
 } from '@firecrawl/anydoc-wasm';
 import wasm from '@firecrawl/anydoc-wasm/anydoc_wasm_bg.wasm';
 import { encrypted, tooComplex } from '../failures.js';
-import { heading, linked, mark, scripted, struck } from '../marks.js';
+import { bodyText, heading, linked, mark, scripted, struck } from '../marks.js';
 import { linesIn, listItem, ordinal } from '../markup/tree.js';
 import { oneLine, type TextSink, tableRow } from '../text-sink.js';
 
@@ -24,7 +24,13 @@ const NUMBER_STYLES = { decimal: '1', lowerAlpha: 'a', upperAlpha: 'A', lowerRom
 
 initSync({ module: wasm });
 
-export function convert(prepared: Uint8Array, format: 'doc' | 'rtf', name: string, sink: TextSink): void {
+/** Tells how many pictures it marked, as the converter passes over some kinds. */
+export function convert(
+  prepared: Uint8Array,
+  format: 'doc' | 'rtf',
+  name: string,
+  sink: TextSink,
+): { pictures: number } {
   const { blocks, notes } = parse(prepared, format, name);
   const labels = new Map<string, string>();
   const counts = { footnote: 0, endnote: 0 };
@@ -39,6 +45,7 @@ export function convert(prepared: Uint8Array, format: 'doc' | 'rtf', name: strin
     // Each section of a document repeats its header.
     for (const line of /^(?:head|foot)ers/.test(title) ? new Set(lines) : lines) sink.line(line);
   }
+  return { pictures: renderer.pictures };
 }
 
 function parse(bytes: Uint8Array, format: 'doc' | 'rtf', name: string): Document {
@@ -51,6 +58,8 @@ function parse(bytes: Uint8Array, format: 'doc' | 'rtf', name: string): Document
 }
 
 class Renderer {
+  pictures = 0;
+
   constructor(private readonly noteLabels: Map<string, string>) {}
 
   blocks(blocks: Block[] = []): string {
@@ -61,7 +70,7 @@ class Renderer {
     if (list) return this.#list(list);
     if (table) return this.#table(table);
     if (kind === 'heading') return heading(level, this.#inlines(content));
-    return text ?? this.#inlines(content) + this.blocks(blocks);
+    return bodyText(text ?? this.#inlines(content)) + this.blocks(blocks);
   }
 
   #list({ marker, start, items }: List): string {
@@ -83,6 +92,7 @@ class Renderer {
       case 'link':
         return linked(this.#inlines(content), target?.kind === 'anchor' ? undefined : target?.value);
       case 'image':
+        this.pictures++;
         return mark('picture', alt);
       case 'noteRef':
         return this.noteLabels.get(noteId) ?? '';

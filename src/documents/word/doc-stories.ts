@@ -21,8 +21,12 @@ interface Piece {
   properties: number;
 }
 
-/** Gives the main and the table stream of a copy whose body goes on with the text boxes, comments and headers. */
-export function withAllStories(main: Buffer, table: Buffer, name: string): [Buffer, Buffer] {
+/** Gives the streams of a copy whose body goes on with the text boxes, comments and headers. */
+export function withAllStories(
+  main: Buffer,
+  table: Buffer,
+  name: string,
+): { main: Buffer; table: Buffer; pictures: number } {
   const list = table.subarray(main.readUInt32LE(PIECE_TABLE)).subarray(0, main.readUInt32LE(PIECE_TABLE + 4));
   let piecesAt = 0;
   while (list[piecesAt] === 1) piecesAt += 3 + list.readUInt16LE(piecesAt + 1);
@@ -52,7 +56,21 @@ export function withAllStories(main: Buffer, table: Buffer, name: string): [Buff
   for (const [at, which] of STORIES.entries()) if (!which.endsWith('notes')) newMain.writeUInt32LE(0, LENGTHS + 4 * at);
   newMain.writeUInt32LE(sum(body.map(({ length }) => length)), LENGTHS);
   newMain.writeUInt32LE(newList.length, newMain.writeUInt32LE(table.length, PIECE_TABLE));
-  return [newMain, Buffer.concat([table, newList])];
+  return { main: newMain, table: Buffer.concat([table, newList]), pictures: countPictures(main, pieces) };
+}
+
+/** A picture in the text is the character 1. In a field's instruction, which ends at 20 or 21, it is other data. */
+function countPictures(main: Buffer, pieces: Piece[]): number {
+  const texts = pieces.map((piece) => {
+    const [end, isNarrow] = [endOf(piece), piece.offset & ONE_BYTE_A_CHARACTER];
+    return main.toString(isNarrow ? 'latin1' : 'utf16le', end - (isNarrow ? 1 : 2) * piece.length, end);
+  });
+  return (
+    texts
+      .join('')
+      .replace(/\x13[^\x14\x15]*/g, '')
+      .split('\x01').length - 1
+  );
 }
 
 function sum(numbers: number[]): number {

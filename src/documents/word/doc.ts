@@ -48,12 +48,13 @@ export async function readDoc(source: Source, sink: TextSink): Promise<void> {
     table.subarray(main.readUInt32LE(field)).subarray(0, main.readUInt32LE(field + 4));
   for (const properties of [tableAt(FIB.styles), ...characterProperties(main, tableAt(FIB.characterPages))])
     restyle(properties);
-  const [WordDocument, newTable] = withAllStories(main, table, name);
-  convert(CompoundFile.of({ WordDocument, [tableName]: newTable, Data: file.stream('Data') }), 'doc', name, sink);
-
+  const copy = withAllStories(main, table, name);
+  const prepared = CompoundFile.of({ WordDocument: copy.main, [tableName]: copy.table, Data: file.stream('Data') });
+  const pictures = copy.pictures - convert(prepared, 'doc', name, sink).pictures;
   const shapes = Math.floor(tableAt(FIB.shapes).length / SHAPE_BYTES);
   const objects = file.paths.filter((path) => /^objectpool\/[^/]+\/$/.test(path)).length;
-  if (shapes + objects > 0) sink.section('not shown');
+  if (pictures > 0 || shapes + objects > 0) sink.section('not shown');
+  if (pictures > 0) sink.line(counted(pictures, 'picture'));
   if (shapes > 0) sink.line(counted(shapes, 'floating picture or shape', 'floating pictures or shapes'));
   if (objects > 0) sink.line(counted(objects, 'embedded object'));
 }

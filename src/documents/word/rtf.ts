@@ -1,6 +1,7 @@
-import { damaged } from '../failures.js';
+import { damaged, NestedTooDeeply } from '../failures.js';
 import { isRtf } from '../formats/signatures.js';
 import type { Source } from '../jobs.js';
+import { MAX_MARKUP_DEPTH } from '../limits.js';
 import type { TextSink } from '../text-sink.js';
 import { asBuffer } from '../zip.js';
 import { convert, SECTION_START } from './anydoc.js';
@@ -33,7 +34,7 @@ function prepare(rtf: string): { prepared: string; isWhole: boolean } {
   let [depth, copied] = [0, 0];
   for (let match = tokens.exec(rtf); match; match = tokens.exec(rtf)) {
     const [token, opening = '', word = '', parameter] = match;
-    if (token.startsWith('{')) depth++;
+    if (token.startsWith('{') && ++depth > MAX_MARKUP_DEPTH) throw new NestedTooDeeply();
     if (word === 'bin') tokens.lastIndex += Math.max(0, Number(parameter ?? 0));
     const part = opening ? partOf(word) : undefined;
     const replacement = replacementOf(word, parameter);
