@@ -36,10 +36,7 @@ export async function fitImage(
   return queue.run({ task: 'image', bytes, name, maxBytes, page }, IMAGE_MEMORY_BYTES, signal);
 }
 
-/**
- * Draws one page, counted from 1, as an image of at most `maxBytes`.
- * @public
- */
+/** Draws one page, counted from 1, as an image of at most `maxBytes`. */
 export async function renderPage(
   format: Format,
   bytes: Uint8Array,

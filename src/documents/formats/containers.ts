@@ -1,22 +1,8 @@
-import type { Embedded } from '../containers/embedded.js';
 import { openNotebook } from '../containers/notebook.js';
 import { tarContainer, zipContainer } from '../containers/on-demand.js';
 import { isGzip } from '../containers/streams.js';
 import type { Format } from './format.js';
 import { isZip } from './signatures.js';
-
-declare module './format.js' {
-  interface Format {
-    /** For a file that holds editable text. It gives undefined for one that is not valid, which is then plain text. */
-    readonly embedded?: (bytes: Buffer) => Embedded | undefined;
-    /** Set for gzip: the file stands for what it decompresses to. */
-    readonly isCompression?: boolean;
-    /** Set if the stored bytes are themselves text, which may be written and edited as such. */
-    readonly isText?: boolean;
-    /** Those of its extensions that plain text files have too. */
-    readonly sharedExtensions?: readonly string[];
-  }
-}
 
 const zip: Format = {
   name: 'zip',

@@ -4,6 +4,7 @@ import { isHtml, isOfficePackage, isRtf, isWebArchive } from './signatures.js';
 export const doc: Format = {
   name: 'doc',
   extensions: ['doc', 'dot'],
+  sharedExtensions: ['dot'],
   hasSignature: (head) => isOfficePackage(head) || isRtf(head) || isHtml(head) || isWebArchive(head),
   loadReader: async () => (await import('../word/doc.js')).readDoc,
 };

@@ -1,4 +1,5 @@
 import type { Container } from '../containers/container.js';
+import type { Embedded } from '../containers/embedded.js';
 import type { FittedImage, Source } from '../jobs.js';
 import type { TextSink } from '../text-sink.js';
 
@@ -14,6 +15,8 @@ export interface Format {
   readonly name: string;
   /** In lower case, with no leading dot. */
   readonly extensions: readonly string[];
+  /** Those of its extensions that plain text files have too. */
+  readonly sharedExtensions?: readonly string[];
   /** Whether a file with such an extension starts as this format does. Plain text under its name is read as text. */
   hasSignature(head: Buffer): boolean;
   /**
@@ -25,6 +28,12 @@ export interface Format {
   readonly loadReader?: () => Promise<Reader>;
   /** For an archive, which is read as a folder. */
   readonly container?: Container;
+  /** For a file that holds editable text. It gives undefined for one that is not valid, which is then plain text. */
+  readonly embedded?: (bytes: Buffer) => Embedded | undefined;
+  /** Set for gzip: the file stands for what it decompresses to. */
+  readonly isCompression?: boolean;
+  /** Set if the stored bytes are themselves text, which may be written and edited as such. */
+  readonly isText?: boolean;
   /** For a format whose pages can be drawn. It too runs only in the worker. */
   readonly loadRenderer?: () => Promise<PageRenderer>;
 }
