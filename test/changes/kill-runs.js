@@ -9,9 +9,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { SCRATCH_PARENT } from '../support/trees.js';
 
 const BIN = fileURLToPath(new URL('../../dist/filejack.cjs', import.meta.url));
-const HANG_MS = 30_000;
+const HANG_MS = process.env.UNDER_WINE ? 120_000 : 30_000;
 const times = (length, make) => Array.from({ length }, (_, index) => make(String(index).padStart(3, '0'), index));
-const sources = times(300, (n, index) => `d${Math.floor(index / 30)}/f${n}.txt`);
+// A system call costs many times as much under Wine, so the changes there are smaller.
+const [STRIDE, PARTS] = process.env.UNDER_WINE ? [10, 3] : [1, 12];
+const sources = times(300, (n, index) => `d${Math.floor(index / 30)}/f${n}.txt`).filter(
+  (_, index) => index % STRIDE === 0 || index === 1 || index === 299,
+);
 
 /** Each has its files, its call, and landmarks: paths that change, in this order, as it is published. */
 export const SCENARIOS = {
@@ -22,7 +26,7 @@ export const SCENARIOS = {
   },
   mixed: {
     files: Object.fromEntries(
-      times(12, (n) =>
+      times(PARTS, (n) =>
         ['edit.txt', 'move.txt', 'case.txt', 'gone/a', 'gone/b/c', 'tree/a'].map((name) => `p${n}/${name}`),
       )
         .flat()
@@ -31,7 +35,7 @@ export const SCENARIOS = {
     call: {
       name: 'apply_changes',
       arguments: {
-        changes: times(12, (n) => [
+        changes: times(PARTS, (n) => [
           { op: 'edit', path: `p${n}/edit.txt`, old_text: 'one', new_text: 'two' },
           { op: 'edit', path: `p${n}/edit.txt`, old_text: 'two', new_text: 'three' },
           { op: 'move', path: `p${n}/move.txt`, to: `p${n}/new/deep/moved.txt` },
@@ -45,7 +49,9 @@ export const SCENARIOS = {
         ]).flat(),
       },
     },
-    landmarks: times(12, (n) => ['edit.txt', 'move.txt', 'copy', 'gone', 'tree'].map((name) => `p${n}/${name}`)).flat(),
+    landmarks: times(PARTS, (n) =>
+      ['edit.txt', 'move.txt', 'copy', 'gone', 'tree'].map((name) => `p${n}/${name}`),
+    ).flat(),
   },
   create: {
     files: { 'other.txt': 'other' },

@@ -80,6 +80,6 @@ describe.skipIf(!ignoresCase)('on a disk that ignores case', () => {
       { op: 'delete', path: 'Old/a' },
       { op: 'write', path: 'Old/A', content: 'new' },
     ];
-    expect(await s.whole('apply_changes', { changes: anew, dry_run: true })).toContain('create Old/A');
+    expect(await s.whole('apply_changes', { changes: anew, dry_run: true })).toContain('+++ Old/A');
   });
 });

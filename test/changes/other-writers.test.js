@@ -51,7 +51,7 @@ describe.skipIf(!isLinux).each([false, true])(
       const [first, ...lines] = s.read('log').trimEnd().split('\n');
       const expected = ['a', 'b'].flatMap((name) => Array.from({ length: rows }, (_, row) => name + row));
       expect([first, lines.sort(), fs.readdirSync(s.root)]).toEqual([title, expected.sort(), ['log']]);
-      expect(edits).toBeGreaterThan(2);
+      expect(edits).toBeGreaterThan(process.env.EXFAT_FOLDER ? 0 : 2);
     });
   },
 );

@@ -6,6 +6,15 @@ const WINE = {
   'connections to the loopback address': [
     "library/hosts > over HTTP a client's roots grant nothing",
     'library/hosts > under createMcpHandler',
+    'http/calls',
+    'http/client-names',
+    'http/admission > a request needs the token',
+    'http/admission > only an allowed origin',
+    'http/admission > with no token set',
+    'http/admission > health is open',
+    'http/admission > the rate is limited',
+    'http/admission > calls in flight are limited',
+    'http/admission > HTTPS works',
   ],
   'symbolic links and junctions': [
     'library/files > importing it prints',
