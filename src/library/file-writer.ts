@@ -1,15 +1,23 @@
-import type { ChangeRequest, Outcome } from '../changes/committer.js';
+import type { Outcome } from '../changes/committer.js';
 import { describe } from '../changes/describe.js';
 import { type ChangeSummary, changesIn, netChangeOf, visibleChange } from '../changes/history.js';
 import { type BatchChange, batchRequest } from '../changes/ops/batch.js';
-import { planCopy } from '../changes/ops/copy.js';
-import { planMkdir } from '../changes/ops/mkdir.js';
-import { type EditOptions, planEdit } from '../changes/ops/patch.js';
-import { planRemove, type RemoveOptions } from '../changes/ops/remove.js';
+import type { EditOptions } from '../changes/ops/patch.js';
+import type { RemoveOptions } from '../changes/ops/remove.js';
 import { type ReplacedFile, Replacement, type ReplaceOptions } from '../changes/ops/replace.js';
-import { planMove, type TransferOptions } from '../changes/ops/transfer.js';
-import { planAppend, planWrite, type WriteOptions } from '../changes/ops/write.js';
+import type { TransferOptions } from '../changes/ops/transfer.js';
+import type { WriteOptions } from '../changes/ops/write.js';
 import { OwnChanges } from '../changes/own-changes.js';
+import {
+  appendRequest,
+  copyRequest,
+  editRequest,
+  mkdirRequest,
+  moveRequest,
+  type Request,
+  removeRequest,
+  writeRequest,
+} from '../changes/requests.js';
 import { pathsOf, type Step } from '../changes/steps.js';
 import type { NetChange } from '../changes/undo/net-change.js';
 import type { Settings } from '../config/settings.js';
@@ -58,24 +66,17 @@ export class FileWriter {
 
   async writeFile(path: string, content: string, options?: WriteOptions & CallOptions): Promise<Change> {
     const { args, job } = callOf(writeFileTool, { path, content }, options);
-    return this.change(writeFileTool, job, { targets: [path], build: (plan) => planWrite(plan, path, content, args) });
+    return this.change(writeFileTool, job, writeRequest(args));
   }
 
   async appendFile(path: string, content: string, options?: CallOptions & { encoding?: string }): Promise<Change> {
     const { args, job } = callOf(appendFileTool, { path, content }, options);
-    return this.change(appendFileTool, job, {
-      targets: [path],
-      build: (plan) => planAppend(plan, path, content, args.encoding),
-    });
+    return this.change(appendFileTool, job, appendRequest(args));
   }
 
   async editFile(path: string, options: EditOptions & Preview): Promise<Change> {
     const { args, job } = callOf(editFileTool, { path }, options);
-    return this.change(editFileTool, job, {
-      targets: [path],
-      dryRun: args.dry_run,
-      build: (plan) => planEdit(plan, path, args),
-    });
+    return this.change(editFileTool, job, editRequest(args));
   }
 
   async replaceInFiles(path: string, options: ReplaceOptions & Preview): Promise<Change & { files: ReplacedFile[] }> {
@@ -99,40 +100,32 @@ export class FileWriter {
       typeof changes === 'string' ? { patch: changes } : { changes },
       options,
     );
-    return this.change(applyChangesTool, job, { ...batchRequest(args), dryRun: args.dry_run });
+    return this.change(applyChangesTool, job, batchRequest(args));
   }
 
   async createDirectory(path: string, options?: CallOptions & { recursive?: boolean }): Promise<Change> {
     const { args, job } = callOf(createDirectoryTool, { path }, options);
-    return this.change(createDirectoryTool, job, { targets: [path], build: (plan) => planMkdir(plan, path, args) });
+    return this.change(createDirectoryTool, job, mkdirRequest(args));
   }
 
   async removeDirectory(path: string, options?: RemoveOptions & CallOptions): Promise<Change> {
     const { args, job } = callOf(removeDirectoryTool, { path }, options);
-    return this.change(removeDirectoryTool, job, {
-      targets: [path],
-      freesSpace: args.permanent,
-      build: (plan) => planRemove(plan, path, args, 'directory'),
-    });
+    return this.change(removeDirectoryTool, job, removeRequest(args, 'directory'));
   }
 
   async deleteFile(path: string, options?: CallOptions & { permanent?: boolean }): Promise<Change> {
     const { args, job } = callOf(deleteFileTool, { path }, options);
-    return this.change(deleteFileTool, job, {
-      targets: [path],
-      freesSpace: args.permanent,
-      build: (plan) => planRemove(plan, path, args, 'file'),
-    });
+    return this.change(deleteFileTool, job, removeRequest(args, 'file'));
   }
 
   async moveFile(from: string, to: string, options?: TransferOptions & CallOptions): Promise<Change> {
     const { args, job } = callOf(moveFileTool, { from, to }, options);
-    return this.change(moveFileTool, job, { targets: [from, to], build: (plan) => planMove(plan, from, to, args) });
+    return this.change(moveFileTool, job, moveRequest(args));
   }
 
   async copyFile(from: string, to: string, options?: TransferOptions & CallOptions): Promise<Change> {
     const { args, job } = callOf(copyFileTool, { from, to }, options);
-    return this.change(copyFileTool, job, { targets: [from, to], build: (plan) => planCopy(plan, from, to, args) });
+    return this.change(copyFileTool, job, copyRequest(args));
   }
 
   /** By default this writer's latest change; further calls go further back. */
@@ -182,7 +175,7 @@ export class FileWriter {
     return readyWorkspace(this.engine);
   }
 
-  private async change(tool: Tool, job: Job, request: Omit<ChangeRequest<unknown>, 'tool'>): Promise<Change> {
+  private async change(tool: Tool, job: Job, request: Request<unknown>): Promise<Change> {
     const workspace = await this.workspace();
     const outcome = await this.own.commit(workspace, { ...request, tool: tool.name, caller: CALLER }, job);
     return request.dryRun || tool === editFileTool

@@ -4,7 +4,7 @@ import { Ripgrep } from '../fence/ripgrep.js';
 import type { Job } from '../job.js';
 import { definitionsOf, isCode, partsOf } from '../parts/parts.js';
 import type { Sink } from '../position.js';
-import type { GrepHit, GrepOptions } from './grep.js';
+import type { GrepHit, GrepOptions } from './grep-types.js';
 import { checkQuery, countLines } from './matches.js';
 import { Query } from './query.js';
 import { searchablesAt } from './searchables.js';

@@ -5,11 +5,11 @@ import { type Part, partAt, partsOf } from '../parts/parts.js';
 import type { Position, Sink } from '../position.js';
 import { lineAtOffset, offsetOfLine, startOfLastLines } from '../read/line-offsets.js';
 import type { TextFile } from '../read/text-file.js';
-import type { Scope } from './candidates.js';
 import { findDefinitions } from './definitions.js';
+import type { GrepHit, GrepOptions } from './grep-types.js';
 import { groupLines } from './line-groups.js';
 import { type Context, checkQuery, countLines, matchingLines, type RawLine, windowOf } from './matches.js';
-import { Query, type QueryOptions } from './query.js';
+import { Query } from './query.js';
 import { searchablesAt } from './searchables.js';
 import { Skipped } from './skipped.js';
 import type { SearchSummary } from './summary.js';
@@ -22,33 +22,7 @@ import {
   type TextGroup,
 } from './text-groups.js';
 
-export interface GrepOptions extends Scope, Omit<QueryOptions, 'anyForm'> {
-  pattern: string;
-  mode?: 'lines' | 'files' | 'count' | 'summary' | 'definitions' | undefined;
-  max_matches?: number | undefined;
-  context_lines?: number | undefined;
-  /** Each overrides `context_lines` on its side. */
-  before?: number | undefined;
-  after?: number | undefined;
-}
-
-/** A file in `files` and `count` mode, and otherwise a line: in `summary` mode, the first of its group. */
-export interface GrepHit {
-  /** Absolute. */
-  path: string;
-  line?: number;
-  /** A very long line is clipped around its first match. */
-  text?: string;
-  isContext?: boolean;
-  /** The matching lines of a file in `count` mode, or of a group in `summary` mode. */
-  count?: number;
-  /** The last line of a group. */
-  last?: { path: string; line: number };
-  /** The page, slide, sheet or cell that holds the line, or in `definitions` mode the name to read it by. */
-  part?: string;
-  /** Where a definition ends. */
-  endLine?: number;
-}
+export type { GrepHit, GrepOptions };
 
 /** Sends what matches to `sink`, in walk order. A first page counts the rest too. */
 export async function grep(place: Place, options: GrepOptions, sink: Sink<GrepHit>, job: Job): Promise<SearchSummary> {

@@ -3,7 +3,7 @@ import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
 import type { Sink } from '../position.js';
 import { shapeOfLine } from '../text/line-shape.js';
-import type { GrepHit, GrepOptions } from './grep.js';
+import type { GrepHit, GrepOptions } from './grep-types.js';
 import { checkQuery, matchingLines, windowOf } from './matches.js';
 import type { Query } from './query.js';
 import { sendRanked } from './ranked.js';

@@ -71,10 +71,15 @@ export class Page implements TextSink {
     return this.used > this.budget;
   }
 
-  /** Restores the path of a cursor that had room only for its checksum. Otherwise `paths` is never read. */
-  async recall(paths: AsyncIterable<string[]> | Iterable<string[]>): Promise<void> {
+  /** Whether the cursor had room only for the checksum of its path. */
+  get lacksPath(): boolean {
+    return this.from?.pathSum !== undefined;
+  }
+
+  /** Restores that path, which must be among `paths`. */
+  async recall(paths: AsyncIterable<string[]>): Promise<void> {
     const { from } = this;
-    if (from?.pathSum === undefined) return;
+    if (!from) return;
     for await (const some of paths) {
       from.path = some.find((path) => crc32(path) === from.pathSum);
       if (from.path !== undefined) return;

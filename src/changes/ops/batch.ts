@@ -61,11 +61,14 @@ const OPERATIONS: Record<BatchChange['op'], Operation> = {
 export function batchRequest({
   changes,
   patch,
+  dry_run: dryRun,
 }: {
+  dry_run?: boolean | undefined;
   changes?: readonly BatchChange[] | undefined;
   patch?: string | undefined;
 }): {
   targets: string[];
+  dryRun: boolean | undefined;
   build(plan: Plan): Promise<void>;
 } {
   if (Boolean(changes?.length) === Boolean(patch))
@@ -75,10 +78,11 @@ export function batchRequest({
     );
   if (!patch) {
     const targets = (changes ?? []).flatMap(({ path, to }) => (to ? [path, to] : [path]));
-    return { targets, build: (plan) => planBatch(plan, changes ?? []) };
+    return { targets, dryRun, build: (plan) => planBatch(plan, changes ?? []) };
   }
   const files = parsePatch(patch);
   return {
+    dryRun,
     targets: files.flatMap(({ names, to }) => [...names.slice(0, 1), to ?? []].flat()),
     build: (plan) => planTreePatch(plan, files),
   };

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import type { Position } from '../../position.js';
-import { cursorPaths } from '../../search/archive-listing.js';
 import { type GrepHit, grep } from '../../search/grep.js';
 import { count, showName } from '../../text/format.js';
 import { patternHint, reportSearch } from '../search-report.js';
@@ -55,7 +54,6 @@ export const grepFileTool = defineTool({
       );
     };
     const place = locate(args.path);
-    await page.recall(cursorPaths(place, job));
     const summary = await grep(place, args, { from: page.from, add }, job);
     const files = count(summary.files ?? 0, 'file');
     const found = count(summary.found, args.mode === 'definitions' ? 'definition' : 'matching line');

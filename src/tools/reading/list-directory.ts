@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { cursorPaths, listFolderOrArchive } from '../../search/archive-listing.js';
+import { listFolderOrArchive } from '../../search/archive-listing.js';
 import type { ListedEntry } from '../../search/list-directory.js';
 import { count, formatSize, showName } from '../../text/format.js';
 import { reportSearch } from '../search-report.js';
@@ -34,7 +34,6 @@ export const listDirectoryTool = defineTool({
   },
   async run(args, { locate, page, job }) {
     const place = locate(args.path);
-    await page.recall(cursorPaths(place, job));
     const summary = await listFolderOrArchive(
       place,
       args,

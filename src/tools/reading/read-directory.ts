@@ -17,9 +17,15 @@ export const readDirectoryTool = defineTool({
         data: { ...data, files: namesIn(pieces, 'f'), directories: namesIn(pieces, 'd') },
       }),
     );
-    const keys = [...data.directories.map((name) => `d${name}`), ...data.files.map((name) => `f${name}`)];
-    await page.recall([keys]);
-    const from = page.from?.path ?? '';
-    keys.every((key) => key < from || page.add(key[0] + JSON.stringify(key.slice(1)), { path: key }));
+    // Folders come first, and each list is in name order. A cursor's index says which list it is in.
+    const { index: fromList = 0, path: fromName = '' } = page.from ?? {};
+    [data.directories, data.files].every((names, index) =>
+      names.every(
+        (name) =>
+          index < fromList ||
+          (index === fromList && name < fromName) ||
+          page.add((index === 0 ? 'd' : 'f') + JSON.stringify(name), { index, path: name }),
+      ),
+    );
   },
 });

@@ -1,6 +1,6 @@
 import { type FileJackError, invalid } from '../../errors.js';
 import type { Position } from '../../position.js';
-import { cursorPaths, findInFolderOrArchive } from '../../search/archive-listing.js';
+import { findInFolderOrArchive } from '../../search/archive-listing.js';
 import { type Duplicates, findDuplicates } from '../../search/duplicates.js';
 import type { FoundFile } from '../../search/find-files.js';
 import { count, formatSize, showName } from '../../text/format.js';
@@ -39,7 +39,6 @@ export const searchFilesTool = defineTool({
     }
     const { pattern } = args;
     if (pattern === undefined) throw missingPattern();
-    await page.recall(cursorPaths(place, job));
     const summary = await findInFolderOrArchive(
       place,
       { ...args, pattern },

@@ -33,5 +33,5 @@ export const applyChangesTool = defineTool({
     dry_run: common.dry_run,
     cursor: common.cursor,
   },
-  run: (args, context) => changeAndShow(context, { ...batchRequest(args), dryRun: args.dry_run }, 'summary'),
+  run: (args, context) => changeAndShow(context, batchRequest(args), 'summary'),
 });

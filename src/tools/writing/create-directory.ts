@@ -1,4 +1,4 @@
-import { planMkdir } from '../../changes/ops/mkdir.js';
+import { mkdirRequest } from '../../changes/requests.js';
 import { showName } from '../../text/format.js';
 import { common, defineTool, flag } from '../tool.js';
 
@@ -8,7 +8,7 @@ export const createDirectoryTool = defineTool({
   effect: 'add',
   arguments: { path: common.path, recursive: flag('Create missing parents; default true') },
   async run(args, { change, page }) {
-    const { result: isNew } = await change({ targets: [args.path], build: (plan) => planMkdir(plan, args.path, args) });
+    const { result: isNew } = await change(mkdirRequest(args));
     page.add(
       isNew
         ? `Successfully created directory ${showName(args.path)}`

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { planEdit } from '../../changes/ops/patch.js';
+import { editRequest } from '../../changes/requests.js';
 import { changeAndShow } from '../change-report.js';
 import { common, defineTool, flag, optionalText, text } from '../tool.js';
 
@@ -19,10 +19,5 @@ export const editFileTool = defineTool({
     if_hash: common.if_hash,
     cursor: common.cursor,
   },
-  run: (args, context) =>
-    changeAndShow(
-      context,
-      { targets: [args.path], dryRun: args.dry_run, build: (plan) => planEdit(plan, args.path, args) },
-      'diff',
-    ),
+  run: (args, context) => changeAndShow(context, editRequest(args), 'diff'),
 });

@@ -1,4 +1,4 @@
-import { planRemove } from '../../changes/ops/remove.js';
+import { removeRequest } from '../../changes/requests.js';
 import { showName } from '../../text/format.js';
 import { common, defineTool, flag } from '../tool.js';
 
@@ -8,11 +8,7 @@ export const removeDirectoryTool = defineTool({
   effect: 'replace',
   arguments: { path: common.path, recursive: flag('Also what it holds'), permanent: common.permanent },
   async run(args, { change, page }) {
-    await change({
-      targets: [args.path],
-      freesSpace: args.permanent,
-      build: (plan) => planRemove(plan, args.path, args, 'directory'),
-    });
+    await change(removeRequest(args, 'directory'));
     page.add(`Successfully removed directory ${showName(args.path)}`);
   },
 });
@@ -23,11 +19,7 @@ export const deleteFileTool = defineTool({
   effect: 'replace',
   arguments: { path: common.path, permanent: common.permanent },
   async run(args, { change, page }) {
-    await change({
-      targets: [args.path],
-      freesSpace: args.permanent,
-      build: (plan) => planRemove(plan, args.path, args, 'file'),
-    });
+    await change(removeRequest(args, 'file'));
     page.add(`Successfully deleted ${showName(args.path)}`);
   },
 });

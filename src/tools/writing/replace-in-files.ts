@@ -3,7 +3,6 @@ import { type ReplacedFile, Replacement, type ReplaceOptions } from '../../chang
 import type { Place } from '../../fence/place.js';
 import { collector } from '../../position.js';
 import { type GrepHit, grep } from '../../search/grep.js';
-import { positionPaths } from '../../search/walk.js';
 import { withWindows } from '../../text/diff.js';
 import { count, showName, someOf } from '../../text/format.js';
 import { DRY_RUN, showSteps, showStored } from '../change-report.js';
@@ -35,7 +34,6 @@ export const replaceInFilesTool = defineTool({
     const { page, job, workspace } = context;
     if (page.from && !args.dry_run) return showStored(context, page.from.mark ?? '', 'summary');
     const place = context.locate(args.path);
-    await page.recall(positionPaths(place, job));
     const replacement = new Replacement(place, args);
     const next = await replacement.findCandidates(job, page.from?.path, page.from && FILES_PER_PREVIEW_PAGE);
     const warning =

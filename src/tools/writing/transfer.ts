@@ -1,5 +1,4 @@
-import { planCopy } from '../../changes/ops/copy.js';
-import { planMove } from '../../changes/ops/transfer.js';
+import { copyRequest, moveRequest } from '../../changes/requests.js';
 import { showName } from '../../text/format.js';
 import { common, defineTool, text } from '../tool.js';
 
@@ -14,12 +13,9 @@ export const moveFileTool = defineTool({
   description: 'Move or rename a file, link or directory, creating parent folders.',
   effect: 'change',
   arguments: ends,
-  async run({ from, to, overwrite }, { change, page }) {
-    const { result: target } = await change({
-      targets: [from, to],
-      build: (plan) => planMove(plan, from, to, { overwrite }),
-    });
-    page.add(`Successfully moved ${showName(from)} to ${showName(target)}`);
+  async run(args, { change, page }) {
+    const { result: target } = await change(moveRequest(args));
+    page.add(`Successfully moved ${showName(args.from)} to ${showName(target)}`);
   },
 });
 
@@ -29,11 +25,8 @@ export const copyFileTool = defineTool({
     'Copy a file or a whole directory, creating parent folders. From "a.zip/" it unpacks; to a .zip or .tar.gz name it packs.',
   effect: 'replace',
   arguments: ends,
-  async run({ from, to, overwrite }, { change, page }) {
-    const { result: target } = await change({
-      targets: [from, to],
-      build: (plan) => planCopy(plan, from, to, { overwrite }),
-    });
-    page.add(`Successfully copied ${showName(from)} to ${showName(target)}`);
+  async run(args, { change, page }) {
+    const { result: target } = await change(copyRequest(args));
+    page.add(`Successfully copied ${showName(args.from)} to ${showName(target)}`);
   },
 });

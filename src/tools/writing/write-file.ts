@@ -1,4 +1,4 @@
-import { planWrite } from '../../changes/ops/write.js';
+import { writeRequest } from '../../changes/requests.js';
 import { showName } from '../../text/format.js';
 import { common, defineTool, flag, optionalText, text } from '../tool.js';
 
@@ -14,10 +14,7 @@ export const writeFileTool = defineTool({
     if_hash: common.if_hash,
   },
   async run(args, { change, page }) {
-    const { result } = await change({
-      targets: [args.path],
-      build: (plan) => planWrite(plan, args.path, args.content, args),
-    });
+    const { result } = await change(writeRequest(args));
     page.add(`Successfully wrote ${result} bytes to ${showName(args.path)}`);
   },
 });
