@@ -11,6 +11,7 @@ export { getPermissionDeniedMessage, isPathAllowed, type RootDirectory } from '.
 export { createPlugin, loadPlugins, type Plugin, plugin } from './library/plugin.js';
 export { type HostServer, type PathValidationResult, RootsManager } from './library/roots-manager.js';
 export { createServer, createServerFactory, loadConfig } from './library/server.js';
+export type { Part } from './parts/parts.js';
 export { AccessPolicy, type AccessPolicyOptions } from './policy/access-policy.js';
 export type { Metadata } from './read/metadata.js';
 export type { Duplicates } from './search/duplicates.js';

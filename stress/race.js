@@ -22,6 +22,7 @@ function callsFor({ pick }) {
   return [
     [12, 'read_file', () => ({ path: file() })],
     [2, 'read_files', () => ({ paths: [file(), file()] })],
+    [2, 'outline', () => ({ path: file() })],
     [4, 'read_lines', () => ({ path: file(), tail: 1 })],
     [6, 'list_directory', () => ({ path: folder(), recursive: true, details: pick([true, false]) })],
     [4, 'read_directory', () => ({ path: folder() })],

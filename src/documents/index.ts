@@ -1,4 +1,6 @@
 import type { Signal } from '../job.js';
+import type { Language } from './code/languages.js';
+import type { Part } from './code/part.js';
 import { inputTooLarge, notDrawable } from './failures.js';
 import type { Format } from './formats/format.js';
 import { isTiff } from './formats/signatures.js';
@@ -49,6 +51,12 @@ export async function renderPage(
   if (bytes.length > MAX_DOCUMENT_BYTES) throw inputTooLarge(name, MAX_DOCUMENT_BYTES);
   const job = { task: 'page', format: format.name, bytes, name, page, maxBytes } as const;
   return queue.run(job, documentMemoryBytes(bytes.length), signal);
+}
+
+/** The definitions in source code whose lines end in line feeds. */
+export function findDefinitions(language: Language, source: string, name: string, signal?: Signal): Promise<Part[]> {
+  const bytes = Buffer.from(source);
+  return queue.run({ task: 'code', language, bytes, name }, documentMemoryBytes(bytes.length), signal);
 }
 
 /** Recognises a format from the first bytes of a file. */

@@ -1,7 +1,11 @@
 import type { ErrorBody } from '../errors.js';
+import type { Language } from './code/languages.js';
+import type { Part } from './code/part.js';
 
 export interface ExtractedText {
   text: string;
+  /** The marker lines that the reader wrote. Text in the document that looks like one is not among them. */
+  sections: { title: string; line: number }[];
   notes: string[];
 }
 
@@ -37,6 +41,12 @@ export interface PageJob extends Source {
   maxBytes: number;
 }
 
-export type Job = TextJob | ImageJob | PageJob;
-export type ResultOf<J extends Job> = J extends TextJob ? ExtractedText : FittedImage;
+/** `bytes` is UTF-8, with line feeds. */
+export interface CodeJob extends Source {
+  task: 'code';
+  language: Language;
+}
+
+export type Job = CodeJob | TextJob | ImageJob | PageJob;
+export type ResultOf<J extends Job> = J extends CodeJob ? Part[] : J extends TextJob ? ExtractedText : FittedImage;
 export type Reply<J extends Job = Job> = { result: ResultOf<J> } | { error: ErrorBody };

@@ -8,6 +8,10 @@ import { trueFormat } from './true-format.js';
 
 /** Loading is apart from running, so that a broken installation is not blamed on the file. */
 async function load(job: Job): Promise<() => Promise<ResultOf<Job>>> {
+  if (job.task === 'code') {
+    const outline = await (await import('./code/definitions.js')).loadOutliner(job.language);
+    return async () => outline(job);
+  }
   if (job.task === 'image') {
     const { showImage } = await import('./image/show.js');
     return () => showImage(job);

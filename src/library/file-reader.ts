@@ -3,11 +3,13 @@ import { locate } from '../fence/locate.js';
 import type { Place } from '../fence/place.js';
 import type { RootStatus } from '../fence/workspace.js';
 import type { Engine } from '../mcp/engine.js';
+import { folderMap } from '../parts/folder-map.js';
+import { type Part, partsOf } from '../parts/parts.js';
 import { drawPage, type PartOptions, readFileOrPart } from '../parts/read-part.js';
 import { collector, type Sink } from '../position.js';
 import { diffFiles } from '../read/diff-files.js';
 import { exists, getMetadata, type Metadata } from '../read/metadata.js';
-import { notText } from '../read/open-text.js';
+import { notText, withText } from '../read/open-text.js';
 import type { ReadOptions } from '../read/read-file.js';
 import { type LineRange, readLines } from '../read/read-lines.js';
 import type { TextSink } from '../read/sending.js';
@@ -23,6 +25,7 @@ import { fileExistsTool } from '../tools/reading/file-exists.js';
 import { getMetadataTool } from '../tools/reading/get-metadata.js';
 import { grepFileTool } from '../tools/reading/grep-file.js';
 import { listDirectoryTool } from '../tools/reading/list-directory.js';
+import { outlineTool } from '../tools/reading/outline.js';
 import { readDirectoryTool } from '../tools/reading/read-directory.js';
 import { MEDIA_BYTES, readFileTool } from '../tools/reading/read-file.js';
 import { readLinesTool } from '../tools/reading/read-lines.js';
@@ -95,6 +98,17 @@ export class FileReader {
       isEmpty = sink.parts.length === 0;
     });
     return isEmpty ? [] : text.split('\n');
+  }
+
+  /** The parts of a file, or the map of a folder. */
+  async outline(
+    path: string,
+    options?: CallOptions & { include_ignored?: boolean },
+  ): Promise<{ parts: Part[] } | { map: string; notes: string[] }> {
+    const { args, job } = callOf(outlineTool, { path }, options);
+    const place = await this.locate(args.path);
+    if (place.entry?.kind === 'dir') return folderMap(place, args, job);
+    return { parts: structuredClone(await withText(place, {}, job, (text) => partsOf(text, job))) };
   }
 
   async listDirectory(path: string, options?: ListOptions & CallOptions): Promise<Found<ListedEntry>> {

@@ -18,10 +18,7 @@ const KEYWORD =
 /** These give way to the definition of the same name. */
 const SECONDARY = ['declaration', 'impl'];
 
-/**
- * The lines of the part that `wanted` names. `name@line` picks one of several by a line that it holds.
- * @public
- */
+/** The lines of the part that `wanted` names. `name@line` picks one of several by a line that it holds. */
 export function findPart(parts: readonly Part[], wanted: string, shown: string): PartRange {
   if (parts.length === 0)
     throw new FileJackError(

@@ -30,18 +30,12 @@ export function* everyPart(parts: readonly Part[], parent?: Placed): Generator<P
   }
 }
 
-/**
- * What code defines. A C prototype has the kind `declaration`. A Rust `impl` only adds to a type, and is left out.
- * @public
- */
+/** What code defines. A C prototype has the kind `declaration`. A Rust `impl` only adds to a type, and is left out. */
 export function* definitionsOf(parts: readonly Part[]): Iterable<{ part: Part; qualifiedName: string }> {
   for (const placed of everyPart(parts)) if (!isTitled(placed.part) && placed.part.kind !== 'impl') yield placed;
 }
 
-/**
- * The page, slide, sheet, cell or chapter that holds a line. Its `signature` reads `page 3` or `sheet: Sales`.
- * @public
- */
+/** The page, slide, sheet, cell or chapter that holds a line. Its `signature` reads `page 3` or `sheet: Sales`. */
 export function partAt(parts: readonly Part[], line: number): Part | undefined {
   // Sections come last, in order.
   let [low, high] = [0, parts.length];

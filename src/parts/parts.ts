@@ -1,4 +1,4 @@
-import { languageNamed } from '../documents/code/languages.js';
+import { languageNamed, languageOfScript } from '../documents/code/languages.js';
 import type { Part } from '../documents/code/part.js';
 import { formatNamed } from '../documents/recognition.js';
 import { FileJackError } from '../errors.js';
@@ -10,13 +10,12 @@ import { markdownHeadings, nestHeadings } from './markdown.js';
 import { restructuredHeadings } from './restructured.js';
 import { documentParts } from './sections.js';
 
-/** @public */
 export { findPart } from './find-part.js';
-/** @public */
 export { definitionsOf, partAt } from './names.js';
-/** @public */
 export type { Part };
 
+/** The largest single source files in use, such as SQLite's and TypeScript's, have about 9 MB. */
+const MAX_CODE_BYTES = 16 << 20;
 const MAX_PROSE_BYTES = 64 << 20;
 const MARKDOWN = /\.(?:md|markdown|mdx|mdown|mkd|mdc|qmd|rmd)$/i;
 const RESTRUCTURED = /\.rst$/i;
@@ -31,25 +30,25 @@ const PARTS: CacheSlot<Part[]> = { capacity: 24 << 20, weigh };
 /** A compressed file goes by the name that it has unpacked. */
 const unpacked = (name: string): string => name.replace(/\.gz$/i, '');
 
-/** @public */
 export function isCode(name: string): boolean {
   return languageNamed(unpacked(name)) !== undefined;
 }
 
-/**
- * Goes by the name alone, so a script with no extension has parts though this says no.
- * @public
- */
-export function mayHaveParts(name: string): boolean {
-  const plain = unpacked(name);
-  const isDocument = formatNamed(plain) !== undefined && !formatNamed(plain)?.container;
-  return isDocument || isCode(plain) || MARKDOWN.test(plain) || RESTRUCTURED.test(plain);
+export function isProse(name: string): boolean {
+  return MARKDOWN.test(name) || RESTRUCTURED.test(name);
 }
 
-/**
- * The parts of a text, nested. The list is shared with later callers, and must not be changed.
- * @public
- */
+export function isDocument(name: string): boolean {
+  const format = formatNamed(name);
+  return format !== undefined && !format.container && !format.isCompression;
+}
+
+/** Goes by the name alone, so a script with no extension has parts though this says no. */
+export function mayHaveParts(name: string): boolean {
+  return isDocument(unpacked(name)) || isCode(name) || isProse(unpacked(name));
+}
+
+/** The parts of a text, nested. The list is shared with later callers, and must not be changed. */
 export async function partsOf(text: TextFile, job: Job): Promise<Part[]> {
   const { workspace, key, entry } = text.source;
   const cache = workspace.cache(PARTS);
@@ -62,14 +61,17 @@ async function find(text: TextFile, job: Job): Promise<Part[]> {
   if (text.format?.container) return [];
   if (text.format) return documentParts(await linesOf(text, job), text.facts.sections ?? [], job);
   const name = text.source.path;
-  if (MARKDOWN.test(name) || RESTRUCTURED.test(name)) {
+  if (isProse(name)) {
     const lines = await linesOf(text, job);
     const headings = MARKDOWN.test(name)
       ? markdownHeadings(lines, 0, lines.length, job)
       : restructuredHeadings(lines, job);
     return nestHeadings(await headings, lines.length);
   }
-  return [];
+  const language = languageNamed(name) ?? languageOfScript(text.decode(await text.read(text.start, 200, job)));
+  if (!language) return [];
+  const { findDefinitions } = await import('../documents/index.js');
+  return findDefinitions(language, await withLineFeeds(text, MAX_CODE_BYTES, job), text.shown, job.signal);
 }
 
 async function withLineFeeds(text: TextFile, limit: number | undefined, job: Job): Promise<string> {
@@ -80,7 +82,7 @@ async function withLineFeeds(text: TextFile, limit: number | undefined, job: Job
   return (await text.whole(job, limit)).replaceAll(text.encoding.lineEnd === '\r' ? '\r' : '\r\n', '\n');
 }
 
-async function linesOf(text: TextFile, job: Job): Promise<string[]> {
+export async function linesOf(text: TextFile, job: Job): Promise<string[]> {
   const lines = (await withLineFeeds(text, text.format ? undefined : MAX_PROSE_BYTES, job)).split('\n');
   if (lines.at(-1) === '') lines.pop();
   return lines;

@@ -32,7 +32,14 @@ export async function documentParts(
     else if (kind !== 'cell' && kind !== 'sheet') part.children = nestHeadings(headingsIn(line, endLine), endLine);
     if (kind === 'page' || kind === 'cell') flowEnd = endLine;
   }
-  return [...nestHeadings(flowing.flat(), flowEnd), ...parts];
+  const headings = nestHeadings(flowing.flat(), flowEnd);
+  const markers = new Set(sections.map(({ line }) => line));
+  const endBeforeMarker = (part: Part): void => {
+    if (markers.has(part.endLine)) part.endLine--;
+    part.children.forEach(endBeforeMarker);
+  };
+  headings.forEach(endBeforeMarker);
+  return [...headings, ...parts];
 }
 
 function sectionOf(title: string, line: number, endLine: number): Part {

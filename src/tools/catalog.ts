@@ -6,6 +6,7 @@ import { getMetadataTool } from './reading/get-metadata.js';
 import { grepFileTool } from './reading/grep-file.js';
 import { listChangesTool } from './reading/list-changes.js';
 import { listDirectoryTool } from './reading/list-directory.js';
+import { outlineTool } from './reading/outline.js';
 import { readDirectoryTool } from './reading/read-directory.js';
 import { readFileTool } from './reading/read-file.js';
 import { readFilesTool } from './reading/read-files.js';
@@ -27,6 +28,7 @@ export const TOOLS: readonly Tool[] = [
   readFileTool,
   readFilesTool,
   readLinesTool,
+  outlineTool,
   listDirectoryTool,
   readDirectoryTool,
   getMetadataTool,

@@ -12,6 +12,7 @@ export const DOORS = [
   ['read_file', 'path', '', (path) => ({ path })],
   ['read_files', 'paths', '', (path) => ({ paths: [path] })],
   ['read_lines', 'path', '', (path) => ({ path })],
+  ['outline', 'path', '', (path) => ({ path })],
   ['list_directory', 'path', 'folder', (path) => ({ path, recursive: true, details: true })],
   ['read_directory', 'path', 'folder', (path) => ({ path })],
   ['get_metadata', 'path', '', (path) => ({ path, hash: true })],

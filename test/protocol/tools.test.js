@@ -17,6 +17,7 @@ const TOUR = [
   ['read_file', { path: 'dir/a.txt' }, /^uno\ntwo\n$/],
   ['read_files', { paths: ['c.txt', 'd.txt'] }, /three[\s\S]*four/],
   ['read_lines', { path: 'c.txt', tail: 1 }, /^three$/],
+  ['outline', {}, /c\.txt[\s\S]*d\.txt/],
   ['list_directory', { path: '.' }, /c\.txt[\s\S]*d\.txt/],
   ['read_directory', { path: '.' }, '"totalFiles":2,"totalDirectories":1'],
   ['get_metadata', { path: 'd.txt' }, '"size":4'],
@@ -49,7 +50,7 @@ test.each(['legacy', 'modern'])('the official client calls every tool in the %s 
 
 test('the tool list is small, keeps the house rules, and changes only on purpose', async () => {
   const { tools } = await (await connect([scratch()])).client.listTools();
-  expect(tools).toHaveLength(23);
+  expect(tools).toHaveLength(24);
   expect(Buffer.byteLength(JSON.stringify({ tools }))).toBeLessThanOrEqual(16_000);
   const expectPlain = ({ type, items, properties, required = [], description, enum: choices, ...rest }) => {
     expect(rest).toEqual({});

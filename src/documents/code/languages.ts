@@ -33,10 +33,7 @@ export function languageNamed(name: string): Language | undefined {
   return BY_EXTENSION.get(/\.([^.\\/]+)$/.exec(name)?.[1]?.toLowerCase() ?? '');
 }
 
-/**
- * The language that a script names in its first line.
- * @public
- */
+/** The language that a script names in its first line. */
 export function languageOfScript(source: string): Language | undefined {
   const [line = ''] = /^#!.*/.exec(source.slice(0, 200)) ?? [];
   return INTERPRETERS.find(([pattern]) => pattern.test(line))?.[1];

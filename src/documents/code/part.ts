@@ -18,5 +18,5 @@ export interface Part {
   children: Part[];
 }
 
-/** Deeper parts become children of the one at this depth. */
+/** Definitions that lie deeper than this are left out. */
 export const MAX_NESTING = 32;
