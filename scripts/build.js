@@ -19,6 +19,9 @@ const shared = {
   minify: true,
   legalComments: 'none',
   metafile: true,
+  // Enough for a stack trace to name the file and line. The sources themselves would double the install.
+  sourcemap: true,
+  sourcesContent: false,
   outdir: 'dist',
   define: { FILEJACK_VERSION: JSON.stringify(version) },
 };
@@ -81,9 +84,10 @@ const results = await Promise.all([
     outExtension: { '.js': '.cjs' },
     external: ['@vscode/ripgrep'],
     plugins: [withoutReaders, lazyLibraries],
-    alias: { '@modelcontextprotocol/server/_shims': './scripts/sdk-shims.js' },
     define: { ...shared.define, 'import.meta.url': '__moduleUrl' },
-    banner: { js: "'use strict';const __moduleUrl=require('node:url').pathToFileURL(__filename);" },
+    banner: {
+      js: "'use strict';const __moduleUrl=require('node:url').pathToFileURL(__filename);var __load=__load??(name=>import(name));",
+    },
   }),
   build({
     ...shared,
@@ -115,8 +119,9 @@ const results = await Promise.all([
     },
   }),
 ]);
-// A script that is restored from a code cache cannot import, so the launcher does that for it.
-writeFileSync('dist/main.cjs', readFileSync('dist/main.cjs', 'utf8').replaceAll(/\bimport\("/g, '__import("'));
+// A script that is restored from a code cache cannot import, so the launcher hands it `__load`.
+// That name is as long as `import`, which keeps the source map right.
+writeFileSync('dist/main.cjs', readFileSync('dist/main.cjs', 'utf8').replaceAll(/\bimport\("/g, '__load("'));
 chmodSync('dist/filejack.cjs', 0o755);
 writeCodeCache();
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licencesOf(results.map(({ metafile }) => metafile)));

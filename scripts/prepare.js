@@ -1,6 +1,6 @@
 // npm runs this after "npm ci", before it packs, and in its own clone when it installs from a git URL.
 import { copyFileSync, existsSync, mkdirSync, realpathSync, rmSync, unlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { npm, PACKAGE, PROJECT } from './programs.js';
 
 // The install that runs this script passes on an --include=dev, which would beat any --omit.
@@ -22,8 +22,13 @@ function restoreGlobalFolder() {
   rmSync(join(folder, 'package-lock.json'));
 }
 
+/** npm clones a git URL into its cache. */
+function isNpmsOwnClone() {
+  return realpathSync(PROJECT).startsWith(realpathSync(npm(['config', 'get', 'cache']).trim()) + sep);
+}
+
 // A global install brings no development tools.
 if (!existsSync(join(PROJECT, 'node_modules/esbuild'))) installIn(PROJECT, '--include=dev');
 npm(['run', 'build'], { cwd: PROJECT });
-// npm sets this only in its own clone. A link to someone's checkout is meant to stay.
-if (process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global === 'true') restoreGlobalFolder();
+// A link to someone's checkout is meant to stay.
+if (process.env.npm_config_global === 'true' && isNpmsOwnClone()) restoreGlobalFolder();

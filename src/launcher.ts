@@ -16,10 +16,12 @@ const hash = createHash('sha256').update(source).update(`${process.version} ${pr
 
 // scripts/code-cache.js uses these exports to write the cache.
 export const cacheFile = join(__dirname, `main-${hash.digest('hex').slice(0, 32)}.cache`);
-export const script = new Script(`(function(require,__filename,__import){\n${source}\n})`, {
+export const script = new Script(`(function(require,__filename,__load){\n${source}\n})`, {
   filename: 'filejack/dist/main.cjs',
   lineOffset: -1,
   cachedData: existsSync(cacheFile) ? readFileSync(cacheFile) : undefined,
 });
 
-script.runInThisContext()(require, bundle, (specifier: string) => import(specifier));
+// Node applies a source map only to a file that it has loaded itself.
+if (process.sourceMapsEnabled) require(bundle);
+else script.runInThisContext()(require, bundle, (specifier: string) => import(specifier));
