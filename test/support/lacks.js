@@ -18,6 +18,9 @@ const WINE = {
   ],
   'symbolic links and junctions': [
     'library/files > importing it prints',
+    'library/samples > prints what its comments say',
+    'library/samples > serves a client inside its roots',
+    'library/samples > a strict consumer compiles',
     'library/files > isPathAllowed follows links',
   ],
   'a rename that changes only letter case': ['changes/letter-case > changes only the case'],
