@@ -2,6 +2,7 @@ export type { ChangeSummary } from './changes/history.js';
 export type { BatchChange } from './changes/ops/batch.js';
 export type { Config, ConfigSources } from './config/load.js';
 export type { Settings } from './config/settings.js';
+export type { QueryResult, TableSummary, TableValue } from './documents/tables/protocol.js';
 export { type ErrorCode, FileJackError } from './errors.js';
 export { FileReader, type Found } from './library/file-reader.js';
 export { type Change, FileWriter } from './library/file-writer.js';

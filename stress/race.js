@@ -30,6 +30,7 @@ function callsFor({ pick }) {
     [3, 'file_exists', () => ({ path: 'box/d/only-there.txt' })],
     [4, 'search_files', () => ({ path: folder(), pattern: '*' })],
     [3, 'grep_file', () => ({ path: pick([folder, file])(), pattern: 'te?xt', mode: pick(['lines', 'count']) })],
+    [2, 'query_table', () => ({ path: file() })],
     [2, 'diff_files', () => ({ from: file(), to: 'safe/keep.txt' })],
     [1, 'roots_list', () => ({})],
     [1, 'list_changes', (id) => ({ id })],

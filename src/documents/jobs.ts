@@ -1,6 +1,7 @@
 import type { ErrorBody } from '../errors.js';
 import type { Language } from './code/languages.js';
 import type { Part } from './code/part.js';
+import type { TableAnswer, TableJob } from './tables/protocol.js';
 
 export interface ExtractedText {
   text: string;
@@ -47,6 +48,12 @@ export interface CodeJob extends Source {
   language: Language;
 }
 
-export type Job = CodeJob | TextJob | ImageJob | PageJob;
-export type ResultOf<J extends Job> = J extends CodeJob ? Part[] : J extends TextJob ? ExtractedText : FittedImage;
+export type Job = TableJob | CodeJob | TextJob | ImageJob | PageJob;
+export type ResultOf<J extends Job> = J extends TableJob
+  ? TableAnswer
+  : J extends CodeJob
+    ? Part[]
+    : J extends TextJob
+      ? ExtractedText
+      : FittedImage;
 export type Reply<J extends Job = Job> = { result: ResultOf<J> } | { error: ErrorBody };

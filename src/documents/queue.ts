@@ -2,7 +2,7 @@ import type { Signal } from '../job.js';
 import { cancelled } from './failures.js';
 import type { Job, ResultOf } from './jobs.js';
 import { WORKER_IDLE_MS } from './limits.js';
-import { Sandbox } from './sandbox.js';
+import { Sandbox, type Terms } from './sandbox.js';
 
 /** Runs jobs one at a time, in a worker that starts on demand and never keeps an idle process alive. */
 export class JobQueue {
@@ -10,19 +10,21 @@ export class JobQueue {
   #idleTimer: NodeJS.Timeout | undefined;
   #last: Promise<unknown> = Promise.resolve();
 
-  run<J extends Job>(job: J, memoryBytes: number, signal?: Signal): Promise<ResultOf<J>> {
+  constructor(private readonly idleMs = WORKER_IDLE_MS) {}
+
+  run<J extends Job>(job: J, memoryBytes: number, signal?: Signal, terms?: Terms): Promise<ResultOf<J>> {
     if (signal?.aborted) return Promise.reject(cancelled(job.name));
     return new Promise((resolve, reject) => {
       const cancel = () => reject(cancelled(job.name));
       signal?.addEventListener('abort', cancel, { once: true });
       this.#last = this.#last
-        .then(() => this.#start(job, memoryBytes, signal))
+        .then(() => this.#start(job, memoryBytes, signal, terms))
         .then(resolve, reject)
         .finally(() => signal?.removeEventListener('abort', cancel));
     });
   }
 
-  async #start<J extends Job>(job: J, memoryBytes: number, signal?: Signal): Promise<ResultOf<J>> {
+  async #start<J extends Job>(job: J, memoryBytes: number, signal?: Signal, terms?: Terms): Promise<ResultOf<J>> {
     // A stopped worker must release its memory before the next job's growth is measured.
     if (this.#sandbox?.stopped) {
       await this.#sandbox.stopped;
@@ -33,9 +35,9 @@ export class JobQueue {
     this.#sandbox ??= new Sandbox();
     const sandbox = this.#sandbox;
     try {
-      return await sandbox.run(job, memoryBytes, signal);
+      return await sandbox.run(job, memoryBytes, signal, terms);
     } finally {
-      this.#idleTimer = setTimeout(() => sandbox.stop(), WORKER_IDLE_MS).unref();
+      this.#idleTimer = setTimeout(() => sandbox.stop(), this.idleMs).unref();
     }
   }
 }

@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { FileJackError } from '../errors.js';
+import { type ErrorBody, FileJackError } from '../errors.js';
 import type { Signal } from '../job.js';
 import { cancelled, overExpanding, timedOut, workerFailed } from './failures.js';
 import type { Job, Reply, ResultOf } from './jobs.js';
@@ -8,6 +8,28 @@ import { JOB_TIMEOUT_MS, MIB, WORKER_HEAP_MIB } from './limits.js';
 const MEMORY_POLL_MS = 20;
 /** WebAssembly memory never shrinks, so a worker that grew this much is not reused. */
 const RETIRE_AFTER_GROWTH = 128 * MIB;
+
+/** How a kind of job is bounded, and what is said when it goes too far. */
+export interface Terms {
+  timeoutMs: number;
+  timedOut(): FileJackError;
+  outOfMemory(limit: number): FileJackError;
+  /** Whether the worker must not be used again, after a job that made the process grow this much. */
+  isSpent(growth: number, error: ErrorBody | undefined): boolean;
+  /** True if the job's bytes have a buffer to themselves, which the caller gives up. Otherwise they are copied. */
+  takesBytes?: boolean;
+}
+
+function conversionTerms({ name, task }: Job): Terms {
+  return {
+    timeoutMs: JOB_TIMEOUT_MS,
+    timedOut: () => timedOut(name),
+    outOfMemory: (limit) => overExpanding(name, limit),
+    // A decoder that failed may be left in any state.
+    isSpent: (growth, error) =>
+      growth > RETIRE_AFTER_GROWTH || (error !== undefined && (task !== 'text' || error.code === 'TOO_LARGE')),
+  };
+}
 
 /** One worker thread, stopped as soon as a job exceeds its time or memory or is cancelled. */
 export class Sandbox {
@@ -31,9 +53,9 @@ export class Sandbox {
     this.stopped ??= this.#worker.terminate();
   }
 
-  run<J extends Job>(job: J, memoryBytes: number, signal?: Signal): Promise<ResultOf<J>> {
+  run<J extends Job>(job: J, memoryBytes: number, signal?: Signal, terms = conversionTerms(job)): Promise<ResultOf<J>> {
     const worker = this.#worker;
-    const bytes = new Uint8Array(job.bytes);
+    const bytes = terms.takesBytes ? job.bytes : new Uint8Array(job.bytes);
     const baseline = process.memoryUsage.rss();
     const growth = () => process.memoryUsage.rss() - baseline;
 
@@ -51,29 +73,24 @@ export class Sandbox {
       };
       const onReply = (reply: Reply<J>) => {
         release();
-        // A decoder that failed may be left in any state.
-        if (
-          growth() > RETIRE_AFTER_GROWTH ||
-          ('error' in reply && (job.task !== 'text' || reply.error.code === 'TOO_LARGE'))
-        )
-          this.stop();
+        if (terms.isSpent(growth(), 'error' in reply ? reply.error : undefined)) this.stop();
         if ('result' in reply) resolve(reply.result);
         else reject(new FileJackError(reply.error.code, reply.error.message, reply.error.resolution));
       };
       const onError = (error: NodeJS.ErrnoException) => {
         const outOfHeap = error.code === 'ERR_WORKER_OUT_OF_MEMORY';
-        kill(outOfHeap ? overExpanding(job.name, WORKER_HEAP_MIB * MIB) : workerFailed(job.name));
+        kill(outOfHeap ? terms.outOfMemory(WORKER_HEAP_MIB * MIB) : workerFailed(job.name));
       };
       const onExit = () => kill(workerFailed(job.name));
       const onAbort = () => kill(cancelled(job.name));
-      const deadline = setTimeout(() => kill(timedOut(job.name)), JOB_TIMEOUT_MS);
+      const deadline = setTimeout(() => kill(terms.timedOut()), terms.timeoutMs);
       const memoryWatch = setInterval(() => {
-        if (growth() > memoryBytes) kill(overExpanding(job.name, memoryBytes));
+        if (growth() > memoryBytes) kill(terms.outOfMemory(memoryBytes));
       }, MEMORY_POLL_MS);
 
       signal?.addEventListener('abort', onAbort);
       worker.on('message', onReply).on('error', onError).on('exit', onExit);
-      worker.postMessage({ ...job, bytes }, [bytes.buffer]);
+      worker.postMessage({ ...job, bytes }, [bytes.buffer as ArrayBuffer]);
     });
   }
 }

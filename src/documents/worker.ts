@@ -12,6 +12,10 @@ async function load(job: Job): Promise<() => Promise<ResultOf<Job>>> {
     const outline = await (await import('./code/definitions.js')).loadOutliner(job.language);
     return async () => outline(job);
   }
+  if (job.task === 'table') {
+    const { serveTable } = await import('./tables/serve.js');
+    return () => serveTable(job);
+  }
   if (job.task === 'image') {
     const { showImage } = await import('./image/show.js');
     return () => showImage(job);

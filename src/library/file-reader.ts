@@ -1,3 +1,4 @@
+import type { QueryResult, TableSummary } from '../documents/tables/protocol.js';
 import { FileJackError, invalid } from '../errors.js';
 import { locate } from '../fence/locate.js';
 import type { Place } from '../fence/place.js';
@@ -20,12 +21,14 @@ import { type GrepHit, type GrepOptions, grep } from '../search/grep.js';
 import type { ListedEntry, ListOptions } from '../search/list-directory.js';
 import type { DirectoryContents } from '../search/read-directory.js';
 import type { SearchSummary } from '../search/summary.js';
+import { queryTable } from '../tables/query-table.js';
 import { diffFilesTool } from '../tools/reading/diff-files.js';
 import { fileExistsTool } from '../tools/reading/file-exists.js';
 import { getMetadataTool } from '../tools/reading/get-metadata.js';
 import { grepFileTool } from '../tools/reading/grep-file.js';
 import { listDirectoryTool } from '../tools/reading/list-directory.js';
 import { outlineTool } from '../tools/reading/outline.js';
+import { queryTableTool } from '../tools/reading/query-table.js';
 import { readDirectoryTool } from '../tools/reading/read-directory.js';
 import { MEDIA_BYTES, readFileTool } from '../tools/reading/read-file.js';
 import { readLinesTool } from '../tools/reading/read-lines.js';
@@ -163,6 +166,18 @@ export class FileReader {
   ): Promise<Found<GrepHit>> {
     const { args, job } = callOf(grepFileTool, { path, pattern }, options);
     return this.gather(args.path, (place, sink) => grep(place, args, sink, job));
+  }
+
+  /** The rows of one SELECT. With no `sql`, what tables the file has. */
+  queryTable(path: string, sql: string, options?: CallOptions & { hints?: string }): Promise<QueryResult>;
+  queryTable(path: string, sql?: undefined, options?: CallOptions & { hints?: string }): Promise<TableSummary[]>;
+  async queryTable(path: string, sql?: string, options?: CallOptions): Promise<QueryResult | TableSummary[]> {
+    const { args, job } = callOf(queryTableTool, { path, sql }, options);
+    if (sql !== undefined && !args.sql?.trim()) throw invalid('sql is empty.', 'Pass a SELECT, or leave it out.');
+    const answer = await queryTable(await this.locate(args.path), args, job);
+    return answer.kind === 'tables'
+      ? answer.tables
+      : { columns: answer.columns, rows: answer.rows, notes: answer.notes };
   }
 
   /** A unified diff, which is empty if the texts are the same. `verdict` says why there is none. */

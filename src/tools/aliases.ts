@@ -33,6 +33,7 @@ const ALIASES: Record<string, readonly string[]> = {
   before: ['-B'],
   after: ['-A'],
   start_line: ['offset'],
+  sql: ['query'],
   part: ['page', 'pages', 'sheet', 'slide', 'symbol'],
 };
 

@@ -7,6 +7,7 @@ import { grepFileTool } from './reading/grep-file.js';
 import { listChangesTool } from './reading/list-changes.js';
 import { listDirectoryTool } from './reading/list-directory.js';
 import { outlineTool } from './reading/outline.js';
+import { queryTableTool } from './reading/query-table.js';
 import { readDirectoryTool } from './reading/read-directory.js';
 import { readFileTool } from './reading/read-file.js';
 import { readFilesTool } from './reading/read-files.js';
@@ -35,6 +36,7 @@ export const TOOLS: readonly Tool[] = [
   fileExistsTool,
   searchFilesTool,
   grepFileTool,
+  queryTableTool,
   diffFilesTool,
   rootsListTool,
   listChangesTool,

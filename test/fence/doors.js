@@ -19,6 +19,7 @@ export const DOORS = [
   ['file_exists', 'path', '', (path) => ({ path })],
   ['search_files', 'path', 'folder', (path) => ({ path, pattern: '*' })],
   ['grep_file', 'path', '', (path) => ({ path, pattern: '.' })],
+  ['query_table', 'path', '', (path) => ({ path })],
   ['diff_files', 'from', '', (from) => ({ from, to: 'plain.txt' })],
   ['diff_files', 'to', '', (to) => ({ from: 'plain.txt', to })],
   ['write_file', 'path', 'writes creates', (path) => ({ path, content: 'new' })],

@@ -116,7 +116,7 @@ const LAYOUTS = [
 test('the table covers every path argument of every tool', async () => {
   const { client } = await connect([scratch()]);
   const NOT_PATHS =
-    /^(cursor|encoding|pattern|glob|exclude|sort|mode|id|content|if_hash|patch|find|replace|op|old_text|new_text|since)$/;
+    /^(sql|hints|part|cursor|encoding|pattern|glob|exclude|sort|mode|id|content|if_hash|patch|find|replace|op|old_text|new_text|since)$/;
   const strings = (schema, name) => {
     if (schema.items) return strings(schema.items, name);
     if (!schema.properties) return schema.type === 'string' && !NOT_PATHS.test(name.split('.').at(-1)) ? [name] : [];

@@ -24,6 +24,7 @@ const TOUR = [
   ['file_exists', { path: 'b.txt' }, /^false$/],
   ['search_files', { path: '.', pattern: 'a.*' }, 'a.txt'],
   ['grep_file', { path: '.', pattern: 'thr.e' }, /c\.txt[\s\S]*three/],
+  ['query_table', { path: 'c.txt', sql: 'SELECT * FROM t' }, /^one\nthree$/],
   ['diff_files', { from: 'dir/a.txt', to: 'c.txt' }, '+three'],
   ['roots_list', {}, '"writable":true'],
   ['remove_directory', { path: 'dir', recursive: true }, 'dir'],
@@ -50,7 +51,7 @@ test.each(['legacy', 'modern'])('the official client calls every tool in the %s 
 
 test('the tool list is small, keeps the house rules, and changes only on purpose', async () => {
   const { tools } = await (await connect([scratch()])).client.listTools();
-  expect(tools).toHaveLength(24);
+  expect(tools).toHaveLength(25);
   expect(Buffer.byteLength(JSON.stringify({ tools }))).toBeLessThanOrEqual(16_000);
   const expectPlain = ({ type, items, properties, required = [], description, enum: choices, ...rest }) => {
     expect(rest).toEqual({});

@@ -1,9 +1,11 @@
 import type { Container } from '../containers/container.js';
 import type { Embedded } from '../containers/embedded.js';
 import type { FittedImage, Source } from '../jobs.js';
+import type { Grid } from '../tables/reading/grid.js';
 import type { TextSink } from '../text-sink.js';
 
 export type Reader = (source: Source, sink: TextSink) => Promise<void>;
+export type SheetReader = (source: Source, isWanted: (sheet: string) => boolean) => AsyncIterable<Grid>;
 /** Pages count from 1. */
 export type PageRenderer = (source: Source, page: number, maxBytes: number) => Promise<FittedImage>;
 
@@ -34,6 +36,8 @@ export interface Format {
   readonly isCompression?: boolean;
   /** Set if the stored bytes are themselves text, which may be written and edited as such. */
   readonly isText?: boolean;
+  /** For a spreadsheet, whose sheets can be queried. It too runs only in the worker. */
+  readonly loadSheets?: () => Promise<SheetReader>;
   /** For a format whose pages can be drawn. It too runs only in the worker. */
   readonly loadRenderer?: () => Promise<PageRenderer>;
 }

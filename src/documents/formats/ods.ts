@@ -6,4 +6,5 @@ export const ods: Format = {
   extensions: ['ods', 'ots'],
   hasSignature: isOfficePackage,
   loadReader: async () => (await import('../sheets/read.js')).readOds,
+  loadSheets: async () => (await import('../tables/sources/sheets.js')).odsGrids,
 };

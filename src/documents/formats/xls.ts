@@ -6,4 +6,5 @@ export const xls: Format = {
   extensions: ['xls', 'xlt'],
   hasSignature: (head) => isOfficePackage(head) || isHtml(head) || isSpreadsheetXml(head) || isWebArchive(head),
   loadReader: async () => (await import('../sheets/read.js')).readExcel,
+  loadSheets: async () => (await import('../tables/sources/sheets.js')).excelGrids,
 };

@@ -6,4 +6,5 @@ export const xlsb: Format = {
   extensions: ['xlsb'],
   hasSignature: isOfficePackage,
   loadReader: async () => (await import('../sheets/read.js')).readExcel,
+  loadSheets: async () => (await import('../tables/sources/sheets.js')).excelGrids,
 };

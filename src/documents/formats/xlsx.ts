@@ -6,4 +6,5 @@ export const xlsx: Format = {
   extensions: ['xlsx', 'xlsm', 'xltx', 'xltm'],
   hasSignature: isOfficePackage,
   loadReader: async () => (await import('../office/xlsx.js')).readXlsx,
+  loadSheets: async () => (await import('../tables/sources/sheets.js')).xlsxGrids,
 };
