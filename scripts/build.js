@@ -23,6 +23,7 @@ const shared = {
   sourcemap: true,
   sourcesContent: false,
   outdir: 'dist',
+  alias: { 'node:process': './scripts/process-shim.js' },
   define: { FILEJACK_VERSION: JSON.stringify(version) },
 };
 const modules = {

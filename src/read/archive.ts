@@ -27,6 +27,7 @@ export class ArchivePlace {
     const outer = archiveFileOf(place);
     if (!outer) return undefined;
     const { workspace } = place;
+    await outer.ready(job);
     const source = fileSource(workspace, outer.open());
     try {
       const container = formatOf(source.path, source.bytes)?.container;
@@ -134,6 +135,7 @@ export function archiveFileOf(place: Place): Place | undefined {
 /** Runs `action` on the bytes of the file or archive member at `place`, as they are stored. */
 export async function withStoredSource<T>(place: Place, job: Job, action: (source: Source) => Promise<T>): Promise<T> {
   const inside = place.entry ? undefined : await ArchivePlace.at(place, job);
+  await place.ready(job);
   const source = inside ? await inside.open(inside.existing(), job) : fileSource(place.workspace, place.open());
   try {
     return await action(source);

@@ -42,6 +42,7 @@ export async function getMetadata(
     permissions: entry.mode.toString(8).padStart(3, '0'),
     readonly: (entry.mode & 0o222) === 0 || !workspace.permits(place.path, 'write', entry.kind === 'dir'),
   };
+  if (hash) await place.ready(job);
   if (hash && entry.kind !== 'dir') metadata.sha256 = await closing(place.open(), (file) => digest(file, job));
   return { metadata, note: place.note };
 }

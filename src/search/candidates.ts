@@ -41,6 +41,7 @@ export async function* findCandidates(
 ): AsyncGenerator<CandidateBatch> {
   if (place.existing().kind !== 'dir') {
     place.expectFile();
+    await place.ready(job);
     if (scope.glob && !fileMatches(place, scope.glob)) skipped.unmatchedGlob = scope.glob;
     else if (scope.exclude?.some((glob) => fileMatches(place, glob))) skipped.add('exclude matches it', place.shown);
     else

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { isPosix, serve } from './support.js';
+import { isLinux, isPosix, serve } from './support.js';
 
 const range = (length) => Array.from({ length }, (_, index) => index);
 
@@ -217,7 +217,8 @@ describe('paging the reply of a change', () => {
     expect([s.read('long'), s.read(names[0])]).toEqual(['xx\n'.repeat(500), 'aa']);
   });
 
-  test('does not advise a repeat when the rest was not kept', async () => {
+  // A write in place always keeps the new text.
+  test.skipIf(!isLinux)('does not advise a repeat when the rest was not kept', async () => {
     const s = await serve({ f: 'x\n'.repeat(2000) }, { env, args: ['--undo-max-bytes', '10000'] });
     const args = { path: 'f', edits: [{ old_text: 'x', new_text: 'xx', replace_all: true }] };
     const { cursor } = await s.ok('edit_file', args);

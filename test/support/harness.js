@@ -23,8 +23,6 @@ export function scratch(files = {}, parent = SCRATCH_PARENT) {
 export function environment(env = {}) {
   const inherited = ['PATH', 'HOME', 'USERPROFILE', 'SystemRoot', 'TEMP', 'TMPDIR'].filter((name) => process.env[name]);
   const base = Object.fromEntries(inherited.map((name) => [name, process.env[name]]));
-  // Wine gives a hidden console no title, and libuv aborts when asked for an empty one.
-  if (process.env.UNDER_WINE) base.NODE_OPTIONS = '--title=node';
   return { ...base, FILEJACK_STATE_DIR: env.FILEJACK_STATE_DIR ?? scratch(), ...env };
 }
 

@@ -1,6 +1,5 @@
 import { basename, dirname, join, sep } from 'node:path';
 import { FileJackError, invalid, unlessRefused } from '../../errors.js';
-import { isSameInode } from '../../fence/entry.js';
 import type { Place } from '../../fence/place.js';
 import { asTyped, fold } from '../../text/names.js';
 import type { Plan } from '../plan.js';
@@ -28,7 +27,9 @@ export async function planMove(
   // Renaming a file to the spelling that people type must not be taken for the file itself.
   const respells =
     asTyped(basename(toPath)) === asTyped(basename(from.path)) && basename(toPath) !== basename(from.path);
-  const to = plan.locate(toPath, { follow: false, forDirectory, exactName: respells });
+  const asTarget = { follow: false, forDirectory, exactName: respells };
+  let to = plan.locate(toPath, asTarget);
+  if (to.path === from.path) to = plan.locate(toPath, { ...asTarget, keepCase: true });
   from.existing();
   plan.expectNoRoot(from);
   const changesOnlyCase = isAnotherSpelling(plan, from, to);
@@ -116,7 +117,7 @@ export async function makeWay(plan: Plan, from: Place, to: Place): Promise<void>
 
 /** On a file system that ignores case, both names lead to one entry, and the folder lists only the old one. */
 export function isAnotherSpelling(plan: Plan, from: Place, to: Place): boolean {
-  if (from.path === to.path || fold(from.path) !== fold(to.path) || !isSameInode(from.entry, to.entry)) return false;
+  if (from.path === to.path || fold(from.path) !== fold(to.path) || !from.entry || !to.entry) return false;
   const folder = dirname(to.path);
   return !plan.view.list(folder).names.some((name) => join(folder, name) === to.path);
 }

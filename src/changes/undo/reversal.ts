@@ -31,6 +31,8 @@ export type Purpose = 'one' | 'range' | 'listing';
 const MAX_DIGESTED = { files: 2000, bytes: 16 << 20 };
 /** A file's time comes from a clock that can lag by a tick. */
 const CLOCK_LAG_MS = 20;
+/** FAT keeps whole seconds, or every other one. */
+const COARSE_CLOCK_MS = 2000;
 
 /** Plans the reverse of stored changes, under today's policy. It refuses rather than lose anything made since. */
 export class Reversal {
@@ -213,7 +215,7 @@ export class Reversal {
     if (!this.comingBack.has(name) && !this.isForced) {
       const item = await plan.view.snapshot(path, plan.job);
       const isOlder = ([, { mtimeMs }]: [string, Item]): boolean =>
-        mtimeMs !== undefined && mtimeMs < releasedMs - CLOCK_LAG_MS;
+        mtimeMs !== undefined && mtimeMs < releasedMs - (mtimeMs % 1000 === 0 ? COARSE_CLOCK_MS : CLOCK_LAG_MS);
       const isSame = sha256 ? sha256 === (await this.digestIfReadable(item)) : [...flatten(path, item)].every(isOlder);
       if (!isSame) throw changedSince(place.shown);
     }
