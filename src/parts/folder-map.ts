@@ -11,7 +11,16 @@ import { clip, showName, someOf } from '../text/format.js';
 import { highlightsOf } from './highlights.js';
 import { type Item, mapText } from './map-text.js';
 import { isCode, isDocument, isProse } from './parts.js';
-import { type Branch, growTree, interestOfFile, interestOfFolder, isHidden, nameOf, removeFile } from './tree.js';
+import {
+  type Branch,
+  growTree,
+  interestOfFile,
+  interestOfFolder,
+  interestOfSize,
+  nameOf,
+  removeFile,
+  sizeUnlessHidden,
+} from './tree.js';
 
 export interface MapOptions {
   include_ignored?: boolean | undefined;
@@ -41,8 +50,6 @@ const MAX_DOCUMENT_BYTES = 32 << 20;
 const PARSED_BYTES = 3 << 20;
 const FILE_PATIENCE_MS = 4000;
 const PATIENCE_MS = 12_000;
-/** Twice the files earn only half as much room again. */
-const DAMPING = 0.6;
 const README = /^readme(?:\.(?:md|markdown|rst|txt))?$/i;
 const LANDMARK =
   /^(?:package\.json|pyproject\.toml|cargo\.toml|go\.mod|pom\.xml|makefile|cmakelists\.txt|(?:index|main|lib|app)\.\w+)$/i;
@@ -103,6 +110,8 @@ class Chooser {
   async offerEntries(item: Item, branch: Branch, share: number): Promise<void> {
     const { folder } = branch;
     const isRoot = !branch.parent;
+    // Twice the files earn less than twice the room, above all at the top, where every folder matters.
+    const damping = isRoot ? 0.6 : 0.9;
     const best = <T extends { weight: number }>(entries: T[]): T[] =>
       entries.sort((a, b) => b.weight - a.weight).slice(0, MAX_OFFERS_PER_FOLDER);
     const weightOf = (name: string): number =>
@@ -122,17 +131,17 @@ class Chooser {
       return {
         index,
         size,
-        weight: isCode(folder.nameAt(index)) ? weight * Math.min(2.5, Math.sqrt(size / 8000) + 0.05) : weight,
+        weight: weight * interestOfSize(folder.nameAt(index), size),
       };
     });
     const folders = best(
       branch.branches.map((inner) => ({
         inner,
-        weight: (inner.mass + 0.1) ** DAMPING * interestOfFolder(nameOf(inner)),
+        weight: (inner.mass + 0.1) ** damping * interestOfFolder(nameOf(inner)),
       })),
     );
     const filesMass = files.reduce((sum, { weight }) => sum + weight, 0);
-    const filesWeight = filesMass ** DAMPING;
+    const filesWeight = filesMass ** damping;
     const whole = folders.reduce((sum, { weight }) => sum + weight, filesWeight);
     // Half of the worth of a name is that of seeing all that a folder holds. What the caller named is shown first.
     const even = (share * (isRoot ? 8 : 1)) / (branch.files.length + branch.branches.length + 4);
@@ -171,7 +180,7 @@ class Chooser {
 
   private takeFile(parent: Item, branch: Branch, index: number, size: number, share: number): Taken | undefined {
     const { folder } = branch;
-    if (isHidden(folder, index)) return void removeFile(branch, index);
+    if (sizeUnlessHidden(folder, index) === undefined) return void removeFile(branch, index);
     const name = folder.nameAt(index);
     const isSource = isCode(name);
     const item: Item = {
@@ -242,13 +251,9 @@ function add<T>(list: T[], entry: T, bytes: number): Taken {
 }
 
 function ignoredNote(place: Place, { ignored: { folders, files } }: Skipped): string[] {
-  const total = folders.total + files.total;
-  const names = [...folders.entries, ...files.entries]
+  const names = folders.entries
     .slice(0, 3)
-    .filter(([folder, index]) => folder.kinds[index] === 'dir')
     .map(([folder, index]) => `${showName(place.workspace.display(folder.pathAt(index)))}/`);
-  if (total === 0) return [];
-  return [
-    `ignore rules left out ${names.length > 0 ? someOf(names, folders.total) : 'some files'}; include_ignored takes them in`,
-  ];
+  if (names.length === 0 && files.entries.every((at) => sizeUnlessHidden(...at) === undefined)) return [];
+  return [`ignore rules left out ${someOf(names, folders.total) || 'some files'}; include_ignored takes them in`];
 }

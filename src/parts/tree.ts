@@ -28,8 +28,9 @@ const PATIENCE_MS = 8000;
 const MAX_FOLDERS = 100_000;
 /** So many files, nearest first, are opened to learn whether policy hides them for what they hold. */
 const SCREENED_FILES = 5000;
+const USUAL_BYTES = 8000;
 const SIDE_FOLDER =
-  /^[._]|^(?:.*[._-])?(?:tests?|specs?|testing|e2e|fixtures?|testdata|mocks?|snapshots?|examples?|samples?|demos?|playgrounds?|bench(?:marks?|es)?|vendor|third.?party|external|node_modules|generated|dist|build|target|locales?|i18n|translations|migrations)$/i;
+  /^[._]|^(?:.*[._-])?(?:tests?|specs?|testing|e2e|fixtures?|testdata|mocks?|snapshots?|examples?|samples?|demos?|templates?(?:-.*)?|playgrounds?|bench(?:marks?|es)?|vendor|third.?party|external|node_modules|generated|dist|build|target|locales?|i18n|translations|migrations)$/i;
 const SIDE_FILE =
   /^\.|^test[_-]|[._-](?:tests?|spec|min|generated|pb|pb2)\.|[a-z]Tests?\.|^licen[cs]e|^copying|[.-]lock\b/i;
 
@@ -49,6 +50,11 @@ export function interestOfFile(name: string): number {
         ? 0.2
         : 0.05;
   return SIDE_FILE.test(name) ? interest / 6 : interest;
+}
+
+/** A longer source file has more to tell, up to a point. */
+export function interestOfSize(name: string, size: number): number {
+  return isCode(name) ? Math.min(3, Math.sqrt(size / USUAL_BYTES) + 0.05) : 1;
 }
 
 /** Tests, examples and other people's code count for less. */
@@ -84,8 +90,9 @@ export async function growTree(place: Place, includeIgnored: boolean, skipped: S
         continue;
       }
       const isSuspect = screened++ < SCREENED_FILES || policy.scrutinyOf(folder.pathAt(index)) === 'strict';
-      if (isSuspect && isHidden(folder, index)) screened--;
-      else addFile(branch, index);
+      const size = isSuspect ? sizeUnlessHidden(folder, index) : USUAL_BYTES;
+      if (size === undefined) screened--;
+      else addFile(branch, index, size);
     }
   }
   for (const [step, branch] of all.toReversed().entries()) {
@@ -100,13 +107,15 @@ export async function growTree(place: Place, includeIgnored: boolean, skipped: S
   return root;
 }
 
-/** Whether policy refuses a file for what it holds, as it does a private key. */
-export function isHidden(folder: Folder, index: number): boolean {
+/** Undefined if policy refuses a file for what it holds, as it does a private key. What cannot be opened has size 0. */
+export function sizeUnlessHidden(folder: Folder, index: number): number | undefined {
+  if (folder.kinds[index] !== 'file') return 0;
   try {
-    if (folder.kinds[index] === 'file') folder.openFile(index).close();
-    return false;
+    const file = folder.openFile(index);
+    file.close();
+    return file.size;
   } catch (error) {
-    if (error instanceof FileJackError) return error instanceof Denial;
+    if (error instanceof FileJackError) return error instanceof Denial ? undefined : 0;
     throw error;
   }
 }
@@ -121,12 +130,12 @@ export function removeFile(branch: Branch, index: number): void {
   }
 }
 
-function addFile(branch: Branch, index: number): void {
+function addFile(branch: Branch, index: number, size: number): void {
   const name = branch.folder.nameAt(index);
   const type = extensionOf(name);
   branch.files.push(index);
   branch.total++;
-  branch.mass += interestOfFile(name);
+  branch.mass += interestOfFile(name) * interestOfSize(name, size);
   branch.types.set(type, (branch.types.get(type) ?? 0) + 1);
 }
 
