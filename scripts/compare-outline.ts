@@ -4,7 +4,7 @@
 import { execFileSync } from 'node:child_process';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { FileReader, type Part, RootsManager } from '../dist/index.js';
+import { FileReader, type Part } from '../dist/index.js';
 
 interface Tag {
   name: string;
@@ -63,7 +63,7 @@ const flat = (parts: Part[]): Part[] => parts.flatMap((part) => [part, ...flat(p
 /** The two differ in how they spell `operator ==`, `~Destructor`, `Interface.Method` and `TEST(suite, name)`. */
 const plain = (name: string): string => name.replace(/^.*\.|\(\w.*|[\s~]/g, '');
 
-const reader = new FileReader(new RootsManager([folder]));
+const reader = new FileReader({ allowed_paths: [folder] });
 const outlines = new Map<string, Part[]>();
 const tallies = new Map<string, { tags: number; found: number }>();
 for (const { name, path, line, language, kind } of tagsIn(folder)) {

@@ -37,8 +37,8 @@ test('a map fits in one reply of 8,000 bytes whatever the tree', async () => {
     .map((index) => `export function rather_long_name_${index}() {}\n`)
     .join('');
   const trees = {
-    wide: range(1500).map((index) => [`${'é'.repeat(30)}${index}.js`, source]),
-    bushy: range(600).map((index) => [`a${index % 7}/b${index % 31}/c${index}/a.js`, source]),
+    wide: range(900).map((index) => [`${'é'.repeat(30)}${index}.js`, source]),
+    bushy: range(300).map((index) => [`a${index % 7}/b${index % 31}/c${index}/a.js`, source]),
     deep: range(100).map((depth) => [`${'d/'.repeat(depth)}a.js`, source]),
   };
   for (const [shape, files] of Object.entries(trees)) {

@@ -56,12 +56,16 @@ Server.prototype.close = function close(done) {};
 describe('a server', () => {
   it('closes', () => {});
 });
+exports.stop =
+exports.end = () => {};
 `,
     `
 2 function Server()
 3 Server.prototype.close = function close(done)
-4-6 describe('a server'
-  5 it('closes'`,
+4-6 describe('a server')
+  5 it('closes')
+7-8 exports.stop = exports.end = ()
+  8 exports.end = ()`,
   ],
   'a.py': [
     `

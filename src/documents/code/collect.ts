@@ -57,7 +57,12 @@ function partOf(found: Found, node: Node, source: string, remarks: Remarks): Par
     name: name.replace(/\s+/g, ' ').trim().slice(0, MAX_NAME_LENGTH).toWellFormed(),
     kind,
     ...(owner && { owner: owner.slice(0, MAX_NAME_LENGTH) }),
-    signature: isValue ? tidy(firstLines(header, name), MAX_VALUE_LENGTH) : tidy(header, MAX_SIGNATURE_LENGTH),
+    signature:
+      kind === 'test' && body
+        ? `${tidy(header, MAX_SIGNATURE_LENGTH)})`
+        : isValue
+          ? tidy(firstLines(header, name), MAX_VALUE_LENGTH)
+          : tidy(header, MAX_SIGNATURE_LENGTH),
     line,
     startLine: remarks.firstRowAbove(node) + 1,
     endLine: Math.max(line, column === 0 ? row : row + 1),

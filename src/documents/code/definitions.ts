@@ -36,6 +36,7 @@ const GRAMMARS: Record<Language, Grammar> = {
 const MAX_PARSE_MS = 20_000;
 /** A longer file was written by a program, and has no typing mistakes. */
 const MAX_RECOVERED_LENGTH = 1 << 20;
+const MAX_SLIGHT_ROWS = 5;
 const STRINGS = [
   'string',
   'string_literal',
@@ -84,6 +85,7 @@ export async function loadOutliner(language: Language): Promise<(job: CodeJob) =
     return withTree(prepared, source, (root) => {
       const parts = collect(root, source, grammar);
       if (!root.hasError || source.length > MAX_RECOVERED_LENGTH) return parts;
+      if (grammar.hasMacros && !isBadlyDamaged(root, prepared)) return parts;
       const damaged = root.isError ? root : (root.children.find((child) => child?.hasError) ?? root);
       return new Recovery({ prepared, source }, rowsOfText(root, prepared, grammar), grammar, parse).improve(
         parts,
@@ -91,6 +93,12 @@ export async function loadOutliner(language: Language): Promise<(job: CodeJob) =
       );
     });
   };
+}
+
+function isBadlyDamaged(root: Node, text: string): boolean {
+  const isLong = (node: Node | null): boolean =>
+    node !== null && node.endPosition.row - node.startPosition.row > MAX_SLIGHT_ROWS;
+  return text.split('{').length !== text.split('}').length || root.descendantsOfType('ERROR').some(isLong);
 }
 
 /** The rows whose indentation says nothing about the code. */

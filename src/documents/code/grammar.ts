@@ -32,6 +32,8 @@ export interface Grammar {
   blocks?: 'indented' | 'end';
   /** What must follow the closing brace of a class. */
   afterBlock?: string;
+  /** Sound code then has slight errors too, which are not worth a second parse. */
+  hasMacros?: boolean;
   /** What must come before any code. */
   opening?: string;
   /** Rewrites what the grammar would stumble on. Every character keeps its place. */

@@ -119,6 +119,7 @@ export const cpp: Grammar = {
   wasm: () => import('@vscode/tree-sitter-wasm/wasm/tree-sitter-cpp.wasm'),
   remarks: ['comment'],
   wrappers: ['template_declaration', 'friend_declaration', 'linkage_specification'],
+  hasMacros: true,
   afterBlock: ';',
   prepare: (source) => prepareC(source, false),
   rules,

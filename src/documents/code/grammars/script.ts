@@ -1,13 +1,19 @@
 import { type Found, field, type Grammar, type Node, named, type Rule } from '../grammar.js';
+import { MAX_NESTING } from '../part.js';
 
 const FUNCTIONS = ['arrow_function', 'function_expression', 'generator_function'];
 const SEE_THROUGH = ['parenthesized_expression', 'as_expression', 'satisfies_expression'];
 const TEST_CALL =
-  /^(?:describe|suite|context|it|test)(?:\.(?:only|skip|concurrent|serial|describe|each|for|\w+If)\b|$)/;
+  /^(?:describe|suite|context|it|test)(?:\.(?:only|skip|concurrent|serial|describe|each|for|\w+If)\b|\()/;
 
 function unwrapped(value: Node | undefined): Node | undefined {
   let inner = value;
-  while (inner && SEE_THROUGH.includes(inner.type)) inner = inner.firstNamedChild ?? undefined;
+  // In `a = b = function () {}`, both are the function.
+  for (let depth = 0; inner && depth < MAX_NESTING; depth++) {
+    if (inner.type === 'assignment_expression') inner = field(inner, 'right');
+    else if (SEE_THROUGH.includes(inner.type)) inner = inner.firstNamedChild ?? undefined;
+    else break;
+  }
   return inner;
 }
 
@@ -61,8 +67,7 @@ const defaultExport: Rule = (node) => {
 };
 
 const test: Rule = (node) => {
-  const callee = field(node, 'function');
-  if (!callee || !TEST_CALL.test(callee.text.slice(0, 40))) return undefined;
+  if (!TEST_CALL.test(node.text.slice(0, 40))) return undefined;
   const [title, ...rest] = field(node, 'arguments')?.namedChildren ?? [];
   const body = rest.find((each) => FUNCTIONS.includes(each?.type ?? ''));
   return title && body && /string$/.test(title.type)
