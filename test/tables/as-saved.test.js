@@ -88,6 +88,13 @@ describe('what is ambiguous is named, and a hint settles it', () => {
     expect(await askText('d,n\n01/02/2024,1\n03/01/2024,2\n', SUM)).toMatchObject({ rows: [[3]], notes: [] });
   });
 
+  test('a column with both decimal marks says so', async () => {
+    expect(await askText('k;n\na;1,200.50\nb;12,25\n', SUM)).toMatchObject({
+      rows: [[1212.75]],
+      notes: [expect.stringContaining('"12,25" (line 3)')],
+    });
+  });
+
   test('another column can settle it', async () => {
     expect((await askText('n;m\n1.234;0,5\n2.500;1,25\n', SUM)).rows).toEqual([[3734]]);
   });

@@ -122,6 +122,9 @@ function asNumbers(name: string, profile: Profile, setting: Setting): ColumnPlan
 function numberNotes(name: string, profile: Profile): string[] {
   const { units, numbers, texts, dates, booleans, filled, least, most } = profile;
   const notes: string[] = [];
+  const { '.': points, ',': commas } = profile.proofs;
+  if (points.count > 0 && commas.count > 0)
+    notes.push(`${quoted(name)} has two decimal marks, each read as one: ${example(points)} and ${example(commas)}`);
   const [unit] = units;
   if (unit)
     notes.push(
