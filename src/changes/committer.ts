@@ -7,11 +7,11 @@ import { Job } from '../job.js';
 import { log } from '../log.js';
 import { NOT_ALLOWED } from './attributes.js';
 import { type Fallbacks, noFallbacks, Plan } from './plan.js';
-import { sweep } from './recovery.js';
 import type { SeenFiles } from './seen-files.js';
-import { discard } from './staging.js';
+import { discard, discardFile, sideNames } from './staging.js';
 import { isHold, isIndivisible, pathsOf, type Step } from './steps.js';
 import type { Claim } from './store/claim.js';
+import type { Heading } from './store/format.js';
 import { StoreFailure } from './store/record.js';
 import type { Store } from './store/store.js';
 import { Transaction } from './transaction.js';
@@ -138,12 +138,25 @@ async function carryOut(store: Store, claim: Claim, plan: Plan, request: ChangeR
     throw error;
   }
   try {
-    if (!isIndivisible(plan.steps) || replacesFile(plan.steps[0])) await sweep(plan.workspace.disk, heading, new Job());
+    if (!isIndivisible(plan.steps) || replacesFile(plan.steps[0])) await removeSideNames(plan, heading);
   } catch (error) {
     log(`change ${heading.id} left a temporary file behind: ${messageOf(error)}`);
   }
   await store.keep(claim, heading.id, plan.steps);
   return true;
+}
+
+/** Removes what a finished change set aside. */
+async function removeSideNames({ steps, workspace: { disk } }: Plan, { id, homes }: Heading): Promise<void> {
+  const job = new Job();
+  for (const [index, step] of steps.entries()) {
+    const { staged, aside } = sideNames(id, homes[index] ?? '', index);
+    // Where a file took the place of a file, only the old one is left, and looking first would double the work.
+    if (step.op === 'put' && step.before?.kind === 'file' && step.after?.kind === 'file')
+      await discardFile(disk, aside);
+    else for (const path of [staged, aside]) await discard(disk, path, job);
+    if (job.due) await job.pause();
+  }
 }
 
 function learn(fallbacks: Fallbacks, step: Step | undefined, error: unknown): boolean {

@@ -97,10 +97,7 @@ export class Stager {
 export async function discard(disk: Disk, path: string, job: Job): Promise<void> {
   const entry = await disk.patiently(path, () => disk.stat(path));
   if (!entry) return;
-  if (entry.kind !== 'dir') {
-    await remove(disk, path, () => disk.freeingLater(path, () => disk.unlink(path)));
-    return;
-  }
+  if (entry.kind !== 'dir') return discardFile(disk, path);
   if ((entry.mode & 0o700) !== 0o700 && disk.platform.opensFolders)
     await closing(disk.openDirectory(path), (folder) => folder.setMode(0o700));
   // Another process may be freeing the same entry.
@@ -113,6 +110,11 @@ export async function discard(disk: Disk, path: string, job: Job): Promise<void>
   // On Windows a removed file keeps its folder from being empty until its last reader has closed it.
   const errnos = [...(disk.platform.sharing?.errnos ?? []), 'ENOTEMPTY'];
   await patiently(disk.platform, path, () => tolerating(['ENOENT'], () => disk.rmdir(path)), errnos);
+}
+
+/** As `discard`, for a name that is known not to be a folder's. */
+export function discardFile(disk: Disk, path: string): Promise<void> {
+  return remove(disk, path, () => disk.freeingLater(path, () => disk.unlink(path)));
 }
 
 function remove(disk: Disk, path: string, action: () => void): Promise<void> {

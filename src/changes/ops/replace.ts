@@ -10,14 +10,13 @@ import type { Candidate } from '../../search/prefilter.js';
 import { Query } from '../../search/query.js';
 import { Skipped } from '../../search/skipped.js';
 import { openGroups, type Subject } from '../../search/text-groups.js';
-import { inMemory } from '../../text/encoding.js';
+import { type Bytes, inMemory } from '../../text/encoding.js';
 import { count, someOf } from '../../text/format.js';
 import { replaceSpans, type Span, toTemplate } from '../../text/replacements.js';
-import { changedMeanwhile, toBuffer } from '../content.js';
+import { changedMeanwhile, fromBuffer, toBuffer } from '../content.js';
 import type { Plan } from '../plan.js';
 import { checkEditableSize } from './edit.js';
 import { replaceInSources } from './embedded.js';
-import { writableFile } from './write.js';
 
 export interface ReplaceOptions extends Scope {
   find: string;
@@ -36,6 +35,8 @@ export interface ReplacedFile {
 }
 
 const MAX_REPLACEMENTS = 2_000_000;
+/** New contents stay in memory up to this total. Those of later files are made again whenever they are needed. */
+const MAX_HELD_BYTES = 48 << 20;
 
 /** A replacement across files. The search for candidates comes first, so that only they need be locked. */
 export class Replacement {
@@ -43,6 +44,7 @@ export class Replacement {
   readonly candidates: Candidate[] = [];
   private readonly query: Query;
   private readonly template: string | undefined;
+  private heldBytes = 0;
 
   constructor(
     private readonly place: Place,
@@ -84,6 +86,7 @@ export class Replacement {
   async plan(plan: Plan): Promise<ReplacedFile[]> {
     const replaced: ReplacedFile[] = [];
     let total = 0;
+    this.heldBytes = 0;
     const { spansLines, maxBytes } = this.query;
     const options = { purpose: 'change', terminates: this.options.regex && !spansLines, maxBytes } as const;
     for await (const group of openGroups(this.place, this.candidates, options, this.skipped, plan.job)) {
@@ -117,7 +120,9 @@ export class Replacement {
   private async planFile(plan: Plan, path: string, text: TextFile, spans: Span[]): Promise<number> {
     const place = plan.locateKnown(path);
     if (place.path !== path || !isUnmodified(text.source.entry, place.entry)) throw changedMeanwhile(text.shown);
-    const file = await writableFile(plan, place);
+    // The search opened this very file through the fence, so its content has passed the policy.
+    const file = await plan.file(place);
+    plan.expectWritable(place);
     const { find, replace, regex } = this.options;
     const how = {
       literal: replace,
@@ -125,7 +130,7 @@ export class Replacement {
         (regex ? /\r|(?<!\\)(?:\\\\)*\\r/ : /\r/).test(find) ||
         (regex === true && this.template?.includes('\r') === true),
     };
-    const before = toBuffer(file.content);
+    const before = text.source.file?.read(0, file.content.size) ?? toBuffer(file.content);
     // All that stands before the text is kept as a byte order mark is.
     const encoding = { ...text.encoding, bom: Buffer.from(before.subarray(0, text.start)) };
     const embed = text.format?.embedded;
@@ -133,10 +138,11 @@ export class Replacement {
       const embedded = embed?.(bytes);
       return embedded ? replaceInSources(embedded, spans, how) : replaceSpans(bytes, encoding, spans, how);
     };
+    const madeAgain = (): Bytes => inMemory(replaced(toBuffer(file.content))[0]);
     const [after, replacements] = replaced(before);
     if (after.equals(before)) return 0;
-    // The new bytes are made again when they are staged, so that thousands of files are never in memory at once.
-    const content = { size: after.length, open: () => inMemory(replaced(toBuffer(file.content))[0]) };
+    this.heldBytes += after.length;
+    const content = this.heldBytes <= MAX_HELD_BYTES ? fromBuffer(after) : { size: after.length, open: madeAgain };
     plan.rewrite(place, file, content, { remark: count(replacements, 'replacement') });
     return replacements;
   }
