@@ -133,7 +133,7 @@ function duplicates(): Question {
   }
   const wasted = ([first = '', ...rest]: string[]): number => fs.statSync(first).size * rest.length;
   const [worst = []] = [...groups.values()].sort((a, b) => wasted(b) - wasted(a));
-  const args = { path: 'packages/create-vite', pattern: '*', duplicates: true };
+  const args = { path: 'packages/create-vite', duplicates: true };
   return {
     root,
     tool: 'search_files',

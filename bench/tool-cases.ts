@@ -19,6 +19,8 @@ export interface Call {
   args: Arguments;
   /** How many of the arguments the library takes by position. The default is one. */
   positional?: number;
+  /** The library's method, if it is not named after the tool. */
+  method?: string;
 }
 
 export interface Case extends Call {
@@ -103,7 +105,7 @@ function readingCases({ at, lines, text, files, scale }: Data): Case[] {
     {
       tool: 'read_directory',
       args: { path: tree },
-      check: (answer) => expectSame(JSON.parse(answer).directories.length, files.length / 20),
+      check: (answer) => expectSame(distinct(answer, /"d\d+"/g), files.length / 20),
     },
     {
       tool: 'get_metadata',
@@ -115,8 +117,8 @@ function readingCases({ at, lines, text, files, scale }: Data): Case[] {
     {
       tool: 'search_files',
       label: 'duplicates',
-      args: { path: tree, pattern: '*', duplicates: true },
-      positional: 2,
+      args: { path: tree, duplicates: true },
+      method: 'findDuplicates',
       check: namesAll,
     },
     { tool: 'grep_file', args: { path: tree, pattern: 'old_name' }, positional: 2, check: namesAll },

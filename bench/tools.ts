@@ -29,11 +29,12 @@ function overProtocol(client: Client): Interface {
   };
 }
 
+const camelCase = (name: string): string => name.replace(/_(\w)/g, (_, letter: string) => letter.toUpperCase());
+
 function inProcess(root: string, stateDir: string): Interface {
   const access = { allowed_paths: [root] };
   const fronts: object[] = [new FileReader(access), new FileWriter(access, { state_dir: stateDir })];
-  return async ({ tool, args, positional = 1 }) => {
-    const method = tool.replace(/_(\w)/g, (_, letter: string) => letter.toUpperCase());
+  return async ({ tool, args, positional = 1, method = camelCase(tool) }) => {
     const front = fronts.find((candidate) => method in candidate);
     if (!front) throw new Error(`The library has no method ${method}.`);
     const entries = Object.entries(args);
