@@ -102,6 +102,8 @@ const results = await Promise.all([
   build({
     ...modules,
     entryPoints: { index: 'src/index.ts' },
+    // A host's bundler or test runner warns of a map without them.
+    sourcesContent: true,
     minify: false,
     external: Object.keys(dependencies),
     plugins: [withoutReaders, lazyLibraries],
