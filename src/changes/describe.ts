@@ -1,4 +1,4 @@
-import { formatOf } from '../documents/recognition.js';
+import { binaryFormatOf } from '../documents/recognition.js';
 import { hasCode } from '../errors.js';
 import type { Workspace } from '../fence/workspace.js';
 import { Job } from '../job.js';
@@ -102,7 +102,7 @@ export async function textFor(workspace: Workspace, paths: string[], content: Co
   try {
     return await using(content, async (bytes) => {
       for (const path of paths) workspace.policy.checkContent(path, bytes, path);
-      const encoding = paths.some((path) => formatOf(path, bytes)) ? undefined : await detectEncoding(bytes);
+      const encoding = paths.some((path) => binaryFormatOf(path, bytes)) ? undefined : await detectEncoding(bytes);
       return encoding?.codec.decode(bytes.read(encoding.bom.length, bytes.size));
     });
   } catch (error) {

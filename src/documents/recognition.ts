@@ -35,3 +35,11 @@ export function formatOf(name: string, bytes: Bytes): Format | undefined {
 function isBinary(head: Buffer): boolean {
   return head.includes(0) && !['fffe', 'feff'].includes(head.toString('hex', 0, 2));
 }
+
+/** As `formatOf`, but undefined for a document whose bytes are themselves text, such as a web page named `.doc`. */
+export function binaryFormatOf(name: string, bytes: Bytes): Format | undefined {
+  const format = formatOf(name, bytes);
+  if (!format || format.isText) return undefined;
+  const head = bytes.read(0, HEAD_BYTES);
+  return !format.magic && !head.includes(0) && /^\s*(?:<|\{\\rtf)/.test(head.toString()) ? undefined : format;
+}

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
 import { invalid } from '../errors.js';
+import { decodeName } from '../text/raw-names.js';
 import {
   type Entry,
   isSameInode,
@@ -19,7 +20,6 @@ import { ABSENT, about, ifPossible, isErrno, OsError, succeeds, tolerating } fro
 import { platform as thisPlatform } from './platform/current.js';
 import type { Pinning } from './platform/pinning.js';
 import type { Platform } from './platform/platform.js';
-import { decodeName } from './raw-names.js';
 import { Spellings } from './spelling.js';
 
 const { O_RDONLY, O_RDWR, O_APPEND, O_CREAT, O_EXCL, O_DIRECTORY = 0, O_NONBLOCK = 0, O_NOCTTY = 0 } = fs.constants;

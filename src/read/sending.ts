@@ -26,7 +26,7 @@ export function damageNote(text: TextFile, bytes: Buffer): string[] {
 
 export function endsEarlyNote(source: Source): string[] {
   const damage = source.damage?.();
-  return damage ? [`the compressed data is damaged or incomplete (${damage}), so the text ends early`] : [];
+  return damage ? [`the compressed data is damaged or incomplete (${damage}), so the text may end early`] : [];
 }
 
 /** A document is left out, as text cannot be written to it. An empty file has been seen at once. */

@@ -88,7 +88,7 @@ export async function decompressed(compressed: Source, shown: string, job: Job):
   const rule = workspace.ruleFor(path, 'read', false);
   if (rule) throw denied(rule, shown);
   const bytes = lastingBytes(compressed, shown);
-  const produce = (): AsyncIterable<Buffer> => gunzip(stream ? stream.produce() : chunksOf(bytes));
+  const produce = (): AsyncIterable<Buffer> => gunzip(() => (stream ? stream.produce() : chunksOf(bytes)));
   const origin = { workspace, key: `${compressed.key}\0gzip`, path, entry };
   return { ...(await streamedSource(origin, produce, shown, job)), close: () => compressed.close() };
 }

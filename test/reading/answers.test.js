@@ -29,7 +29,7 @@ test('a definition is found by its whole name, and read as text that an edit mat
   ]);
   expect(await new FileReader({ allowed_paths: [dir] }).readFile('s.go', { part: 'Server.Close' })).toBe(text);
   await ok('edit_file', { path: 's.go', edits: [{ old_text: text, new_text: '' }] });
-  expect(JSON.stringify((await call('read_file', { path: 's.go', part: 'Closed' })).error)).toContain('CloseAll');
+  expect(JSON.stringify((await call('read_file', { path: 's.go', part: 'Closed' })).error)).toContain('nearest');
 });
 
 test('definitions page without gaps, and a long file points to its outline', async () => {

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -174,4 +175,28 @@ test('an archive is copied as a file, and a folder can be packed into itself', a
   await ok('copy_file', { from: 'p', to: 'p/all.zip', overwrite: true });
   await ok('copy_file', { from: 'p/a.txt', to: 'one.zip' });
   for (const path of ['p/all.zip', 'one.zip']) expect((await ok('list_directory', { path })).text).toBe('a.txt');
+});
+
+test.runIf(process.platform === 'linux')("GNU tar's names, modes and formats survive unpacking", async () => {
+  const dir = scratch({ 's/private/token': 't', 's/é.txt': 'e' });
+  for (const byte of [0xe8, 0xe9])
+    fs.writeFileSync(Buffer.concat([Buffer.from(`${dir}/s/caf`), Buffer.of(byte)]), `${byte}`);
+  fs.chmodSync(join(dir, 's/private'), 0o700);
+  fs.chmodSync(join(dir, 's/private/token'), 0o600);
+  const { ok, call } = await connect([dir]);
+  for (const [index, flag] of ['--format=gnu', '--format=v7', '--listed-incremental=snapshot'].entries()) {
+    execFileSync('tar', ['-cf', `${index}.tar`, flag, 's'], { cwd: dir });
+    await ok('copy_file', { from: `${index}.tar/s`, to: `out${index}` });
+    expect(execFileSync('diff', ['-r', 's', `out${index}`], { cwd: dir }).length).toBe(0);
+    expect(
+      ['private', 'private/token'].map((path) => fs.statSync(join(dir, `out${index}`, path)).mode & 0o777),
+    ).toEqual([0o700, 0o600]);
+  }
+  for (const [from, to] of [
+    ['s', 'names.tgz'],
+    ['s', 'a.7z'],
+    ['s/é.txt', 'a.gz'],
+    ['s/é.txt/', 'a'],
+  ])
+    expect((await call('copy_file', { from, to })).error?.code, to).toBe('UNSUPPORTED');
 });

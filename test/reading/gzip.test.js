@@ -90,3 +90,10 @@ test('context does not spill from one small decoded file into the next', async (
     'a.gz\n1-a1\n2:hit\nd.gz\n1:hit\n2-d2',
   );
 });
+
+test('text that was appended to a gzip file does not hide what it holds', async () => {
+  const text = logOf(20_000);
+  const dir = scratch({ 'a.gz': Buffer.concat([gzipSync(text), Buffer.from('more\n')]) });
+  const pages = await (await connect([dir, '--max-reply-bytes=2000000'])).pages('read_file', { path: 'a.gz' });
+  expect([pages[0].text === text, pages[0].notes]).toEqual([true, expect.stringContaining('damaged')]);
+});

@@ -80,3 +80,35 @@ test('text is not written under the name of a document that would then not open'
   await ok('edit_file', { path: 'a.rtf', edits: [{ old_text: 'hello', new_text: 'goodbye' }] });
   expect((await ok('read_file', { path: 'a.rtf' })).text).toContain('goodbye');
 });
+
+test('a change to a notebook shows as a diff, takes a patch of its cells, and is undone around later edits', async () => {
+  const save = (...sources) => LAYOUTS.jupyter(notebookOf(...sources));
+  const dir = scratch({
+    'n.ipynb': save(SOURCE, 'print(y)'),
+    'm.ipynb': save(['import os\n', 'y = "a"'], 'print(y)\n1'),
+  });
+  const stored = () => fs.readFileSync(join(dir, 'n.ipynb'), 'utf8');
+  const { ok, call } = await connect([dir]);
+  const patch = (await ok('diff_files', { from: 'n.ipynb', to: 'm.ipynb' })).text;
+  expect(
+    (await call('edit_file', { path: 'n.ipynb', patch: patch.replace(' | y is 0', '-| y is 0') })).error.message,
+  ).toContain('sources');
+  const { id, text } = await ok('edit_file', { path: 'n.ipynb', patch });
+  expect([stored(), text]).toEqual([
+    fs.readFileSync(join(dir, 'm.ipynb'), 'utf8'),
+    expect.stringContaining('import os'),
+  ]);
+  const rerun = (json) => json.replace('y is 250', 'y is now 250');
+  fs.writeFileSync(join(dir, 'n.ipynb'), rerun(stored()));
+  await ok('undo_change', { id });
+  await ok('replace_in_files', { path: 'n.ipynb', regex: true, find: '\\)\\n', replace: '!' });
+  expect(stored()).toBe(rerun(save(SOURCE, 'print(y)')));
+  const edits = [{ old_text: '"nbformat": 4', new_text: '"nbformat"' }];
+  expect((await ok('edit_file', { path: 'n.ipynb', encoding: 'utf-8', edits })).notes).toContain('no longer is');
+});
+
+test('a web page named as a document can be edited as the text that it is', async () => {
+  const dir = scratch({ 'w.doc': '<html><body><p>Hi</p></body></html>' });
+  await (await connect([dir])).ok('edit_file', { path: 'w.doc', edits: [{ old_text: 'Hi', new_text: 'Ho' }] });
+  expect(fs.readFileSync(join(dir, 'w.doc'), 'utf8')).toContain('<p>Ho</p>');
+});

@@ -1,12 +1,12 @@
 import type { Container, Packed } from '../../documents/containers/container.js';
 import { chunksOf } from '../../documents/containers/streams.js';
-import { invalid } from '../../errors.js';
+import { FileJackError, invalid } from '../../errors.js';
 import type { Place } from '../../fence/place.js';
 import { denied } from '../../policy/denial.js';
 import { splitPath } from '../../position.js';
 import type { ArchivePlace } from '../../read/archive.js';
 import type { Inner } from '../../read/archive-contents.js';
-import { count } from '../../text/format.js';
+import { count, showName } from '../../text/format.js';
 import { type Content, using } from '../content.js';
 import type { Plan } from '../plan.js';
 import type { FileItem, Item } from '../steps.js';
@@ -55,7 +55,6 @@ export async function unpack(plan: Plan, place: ArchivePlace, to: Place | undefi
     plan.job.report(`unpacked ${count(contents.size, 'file')}`);
   }
 
-  // The system chooses the modes, as for any new file. Only the right to run a file comes from the archive.
   const itemOf = (inner: Inner): Item | undefined => {
     const { kind, member, children } = inner;
     const content = contents.get(inner);
@@ -63,15 +62,22 @@ export async function unpack(plan: Plan, place: ArchivePlace, to: Place | undefi
       return {
         kind: 'file',
         content,
+        mode: stricterMode(inner),
         executable: ((member?.mode ?? 0) & 0o100) !== 0,
         mtimeMs: member?.mtimeMs || undefined,
       };
     if (!taken.has(inner) || kind === 'file') return undefined;
     if (kind === 'link') return { kind, target: member?.target ?? '' };
     const items = children.map((child) => [splitPath(child.path)[1], itemOf(child)] as [string, Item]);
-    return { kind: 'dir', children: items.filter(([, item]) => item) };
+    return { kind: 'dir', mode: stricterMode(inner), children: items.filter(([, item]) => item) };
   };
   return itemOf(top) as Item;
+}
+
+/** What was private or read-only stays so. Otherwise the system chooses the mode, as for any new file. */
+function stricterMode({ kind, member }: Inner): number | undefined {
+  const mode = (member?.mode ?? 0o644) | (kind === 'dir' ? 0o700 : 0o400);
+  return (mode & 0o204) === 0o204 ? undefined : mode & 0o755;
 }
 
 /** `names` lead from the unpacked folder to the entry. */
@@ -120,6 +126,13 @@ export async function pack(plan: Plan, container: Container, top: Item, name: st
     if (item.kind === 'dir') for (const [childName, child] of item.children) add(`${path}/${childName}`, child);
   };
   for (const [path, item] of top.kind === 'dir' ? top.children : [[name, top] as const]) add(path, item);
+  const odd = members.find((each) => !`${each.name}${each.target}`.isWellFormed());
+  if (odd)
+    throw new FileJackError(
+      'UNSUPPORTED',
+      `The name "${showName(odd.name)}" is not UTF-8, and cannot be packed.`,
+      'Rename it first.',
+    );
   plan.notes.add(`packed ${count(members.filter(({ kind }) => kind === 'file').length, 'file')}`);
   // Other users can read the archive only if they could read what went into it.
   const isPrivate = [top.mode, ...members.map(({ mode }) => mode)].some((mode = 0o644) => (mode & 0o044) === 0);

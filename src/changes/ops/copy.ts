@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { Container } from '../../documents/containers/container.js';
 import { formatNamed } from '../../documents/recognition.js';
-import { invalid } from '../../errors.js';
+import { FileJackError, invalid } from '../../errors.js';
 import type { Entry } from '../../fence/entry.js';
 import type { Place } from '../../fence/place.js';
 import { ArchivePlace, archiveFileOf } from '../../read/archive.js';
@@ -14,6 +14,8 @@ import { LeftOut } from './left-out.js';
 import { announceOverwrite } from './overwrite.js';
 import { checkEnds, checkTarget, holds, makeWay, type TransferOptions, targetOf } from './transfer.js';
 import { writableFile } from './write.js';
+
+const COMPRESSED_NAME = /\.(?:gz|bz2|xz|zst|lz4|7z|rar|t[bx]z2?)$/i;
 
 /** Copies, unpacks or packs. Gives the target as it was understood. */
 export async function planCopy(
@@ -55,7 +57,14 @@ async function archiveToUnpack(plan: Plan, from: Place, typed: string): Promise<
   const file = from.entry && !plan.workspace.paths.namesFolder(typed) ? undefined : archiveFileOf(from);
   if (file && plan.view.originOf(file.path) !== file.path)
     throw invalid(`An earlier step makes or changes "${file.shown}".`, 'Unpack it in a call of its own.');
-  return file && ArchivePlace.at(from, plan.job);
+  const inside = file && (await ArchivePlace.at(from, plan.job));
+  if (!inside && from.entry?.kind === 'file' && plan.workspace.paths.namesFolder(typed))
+    throw new FileJackError(
+      'UNSUPPORTED',
+      `"${typed}" is no zip, tar or tar.gz archive, so it cannot be unpacked.`,
+      'To copy it as a file, leave out the slash.',
+    );
+  return inside;
 }
 
 /** A target named like an archive gets one, unless it is a folder or the source is such an archive already. */
@@ -66,6 +75,17 @@ async function containerToPack(
   isFolder: boolean,
 ): Promise<Container | undefined> {
   const format = formatNamed(target);
+  const isOtherKind = !format?.container && COMPRESSED_NAME.test(target);
+  if (
+    isOtherKind &&
+    !(fromDisk && COMPRESSED_NAME.test(fromDisk.path)) &&
+    (isFolder || (await isPlainText(plan, fromDisk)))
+  )
+    throw new FileJackError(
+      'UNSUPPORTED',
+      `Nothing can be packed as "${target}".`,
+      'Give a name that ends in .zip or .tar.gz.',
+    );
   if (!format?.container || plan.locate(target, { intent: 'read', forDirectory: true }).entry?.kind === 'dir')
     return undefined;
   if (isFolder) return format.container;
@@ -73,6 +93,12 @@ async function containerToPack(
   fromDisk.expectFile();
   const isOne = await using(plan.view.contentOf(fromDisk.path), (bytes) => format.hasSignature(bytes.read(0, 4096)));
   return isOne ? undefined : format.container;
+}
+
+async function isPlainText(plan: Plan, place: Place | undefined): Promise<boolean> {
+  if (place?.entry?.kind !== 'file') return false;
+  plan.expectNoPrivateKey(place);
+  return using(plan.view.contentOf(place.path), (bytes) => !bytes.read(0, 4096).includes(0));
 }
 
 /** With `landsOnDisk`, each entry must also be allowed at its place below `to`. */

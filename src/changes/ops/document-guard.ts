@@ -1,5 +1,5 @@
 import type { Format } from '../../documents/formats/format.js';
-import { formatNamed, formatOf } from '../../documents/recognition.js';
+import { binaryFormatOf, formatNamed } from '../../documents/recognition.js';
 import { FileJackError } from '../../errors.js';
 import type { Place } from '../../fence/place.js';
 import { type Bytes, inMemory } from '../../text/encoding.js';
@@ -8,8 +8,8 @@ import { type Bytes, inMemory } from '../../text/encoding.js';
 
 /** For a file whose text is to be changed or replaced. */
 export function refuseDocument(place: Place, bytes: Bytes): void {
-  const format = formatOf(place.path, bytes);
-  if (!format || format.isText) return;
+  const format = binaryFormatOf(place.path, bytes);
+  if (!format) return;
   const message = `"${place.shown}" is a ${format.name} file. Its text is only extracted, and writing text to it would destroy it.`;
   throw new FileJackError('UNSUPPORTED', message, adviceFor(format));
 }

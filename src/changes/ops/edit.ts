@@ -8,7 +8,7 @@ import { formatSize } from '../../text/format.js';
 import { fromBuffer, fromDisk, toBuffer } from '../content.js';
 import type { Plan } from '../plan.js';
 import type { FileItem } from '../steps.js';
-import { editSources } from './embedded.js';
+import { editSources, patchSources } from './embedded.js';
 import { checkHash, editableEncoding, modeFor, type WriteOptions, writableFile } from './write.js';
 
 export const MAX_EDIT_BYTES = 128 << 20;
@@ -30,13 +30,16 @@ export function planEdits(plan: Plan, place: Place, edits: readonly Edit[], opti
 export async function planDraft(
   plan: Plan,
   place: Place,
-  { executable, isRaw, ...options }: WriteOptions & { isRaw?: boolean },
+  { executable, isRaw, isPatch, ...options }: WriteOptions & { isRaw?: boolean; isPatch?: boolean },
   change: (draft: Draft) => void | Promise<void>,
 ): Promise<void> {
   const { file, draft, before } = await openDraft(plan, place, options);
   const embedded = isRaw || options.encoding ? undefined : formatOf(place.path, inMemory(before))?.embedded?.(before);
   if (!embedded) await change(draft);
-  const [after, mode] = [embedded ? await editSources(embedded, change) : draft.bytes(), modeFor(file, executable)];
+  const [after, mode] = [
+    embedded ? await (isPatch ? patchSources : editSources)(embedded, change) : draft.bytes(),
+    modeFor(file, executable),
+  ];
   if (!after.equals(before) || mode !== file.mode) plan.rewrite(place, file, fromBuffer(after), { mode });
 }
 

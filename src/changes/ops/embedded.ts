@@ -1,4 +1,4 @@
-import { type Embedded, sourcesOnly, splitSources } from '../../documents/containers/embedded.js';
+import { type Embedded, sourcesOnly, sourcesWithin, splitSources } from '../../documents/containers/embedded.js';
 import { hasCode, invalid } from '../../errors.js';
 import { Draft } from '../../text/draft.js';
 import { PLAIN } from '../../text/encoding.js';
@@ -25,19 +25,34 @@ export async function editSources(embedded: Embedded, change: (draft: Draft) => 
   return embedded.withSources(sources.map((each, i) => (each === untouched[i] && embedded.sources[i]?.text) || each));
 }
 
+/** As `editSources`, for a patch, whose context may run into the headings and outputs around a source. */
+export async function patchSources(
+  embedded: Embedded,
+  change: (draft: Draft) => void | Promise<void>,
+): Promise<Buffer> {
+  const draft = new Draft(Buffer.from(embedded.text), PLAIN);
+  await change(draft);
+  const sources = sourcesWithin(embedded, draft.bytes());
+  if (!sources) throw invalid('The patch changes more than the sources of cells. Nothing was changed.', ONLY_SOURCES);
+  return embedded.withSources(sources);
+}
+
 /** `spans` lie in the readable text, in order. Those outside the sources are dropped. Gives the bytes and the count. */
 export function replaceInSources(embedded: Embedded, spans: Span[], how: Replacing): [Buffer, number] {
   let [next, total] = [0, 0];
   const sources = embedded.sources.map(({ text, offset }) => {
-    const bytes = Buffer.from(`${text}\n`);
+    const bytes = Buffer.from(text);
+    const end = offset + bytes.length;
+    // The line feed that ends a source in the readable text is not a part of it, nor is an empty line before that.
+    const lastStart = text === '' || text.endsWith('\n') ? end - 1 : end;
     const own: Span[] = [];
-    for (let span = spans[next]; span && span.start < offset + bytes.length; span = spans[++next])
-      if (span.start >= offset && span.end <= offset + bytes.length)
+    for (let span = spans[next]; span && span.start <= end; span = spans[++next])
+      if (span.start >= offset && span.start <= lastStart && span.end <= end)
         own.push({ ...span, start: span.start - offset, end: span.end - offset });
     if (own.length === 0) return text;
     const [after, replacements] = replaceSpans(bytes, PLAIN, own, how);
     total += replacements;
-    return after.toString().replace(/\n$/, '');
+    return after.toString();
   });
   return [embedded.withSources(sources), total];
 }

@@ -5,7 +5,7 @@ import { fromDisk } from '../content.js';
 import { textFor } from '../describe.js';
 import type { Plan } from '../plan.js';
 
-const JSON_NAME = /(?:jsonc?|\.webmanifest|\.har|[\\/]\.\w+rc)$/i;
+const JSON_NAME = /(?:jsonc?|\.ipynb|\.webmanifest|\.har|[\\/]\.\w+rc)$/i;
 const MAX_CHECKED_BYTES = 32 << 20;
 
 /** Says which files were valid JSON before the plan and would not be after it. One that had comments may keep them. */

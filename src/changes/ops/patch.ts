@@ -89,7 +89,9 @@ export async function planFilePatch(
         old,
       ),
     );
-    await planDraft(plan, place, { ...options, executable, isRaw }, (draft) => applyHunks(draft, hunks, place.shown));
+    await planDraft(plan, place, { ...options, executable, isRaw, isPatch: true }, (draft) =>
+      applyHunks(draft, hunks, place.shown),
+    );
   } else if (executable !== undefined) {
     const current = await writableFile(plan, place);
     await checkHash(plan, place, current.content, if_hash);

@@ -1,4 +1,4 @@
-import { formatOf } from '../../documents/recognition.js';
+import { binaryFormatOf } from '../../documents/recognition.js';
 import { FileJackError, hasCode } from '../../errors.js';
 import type { Place } from '../../fence/place.js';
 import { detectEncoding, inMemory } from '../../text/encoding.js';
@@ -148,7 +148,7 @@ export class FileReversal {
       const [current, ...rest] = [this.content, ...others].map(toBuffer) as [Buffer, ...Buffer[]];
       for (const text of [current, ...rest])
         workspace.policy.checkContent(this.place.path, inMemory(text), this.place.shown);
-      const encoding = formatOf(this.place.path, inMemory(current))
+      const encoding = binaryFormatOf(this.place.path, inMemory(current))
         ? undefined
         : await detectEncoding(inMemory(current));
       return encoding && { current, others: rest, newline: encoding.codec.encode(encoding.lineEnd) };

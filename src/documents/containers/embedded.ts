@@ -37,3 +37,22 @@ export function splitSources(text: string): string[] {
   const [, ...sources] = text.replace(/\ufdd1\r?\n/g, '').split(/\ufdd0\r?\n/);
   return sources.map((source) => source.replace(/\n$/, ''));
 }
+
+/** The sources in an edited copy of the readable text. Undefined unless all that lay around them is still there, once. */
+export function sourcesWithin({ text, sources }: Embedded, edited: Buffer): string[] | undefined {
+  const original = Buffer.from(text);
+  const found: string[] = [];
+  let at = sources[0]?.offset ?? original.length;
+  if (!edited.subarray(0, at).equals(original.subarray(0, at))) return undefined;
+  for (const [index, source] of sources.entries()) {
+    const next = sources[index + 1];
+    const following = original.subarray(source.offset + Buffer.byteLength(source.text), next?.offset);
+    // A source that has lost all its lines has lost its closing line feed too.
+    const end = next ? edited.indexOf(following, at - 1) : edited.length - following.length;
+    const isIntact = end >= at - 1 && following.equals(edited.subarray(end, end + following.length));
+    if (!isIntact || (next && edited.includes(following, end + 1))) return undefined;
+    found.push(edited.toString('utf8', at, end));
+    at = end + following.length;
+  }
+  return found;
+}

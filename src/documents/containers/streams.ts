@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import { FileJackError } from '../../errors.js';
 import type { Bytes } from '../../text/encoding.js';
 
 const CHUNK_BYTES = 256 << 10;
@@ -25,8 +26,35 @@ export async function gather(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
   return Buffer.concat(all);
 }
 
-/** Gives all that comes before any damage, and only then throws. A pipeline would drop what it had buffered. */
-export async function* gunzip(chunks: Iterable<Buffer> | AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>;
+
+/**
+ * Gives all that comes before any damage, and only then throws. Zlib drops what it made of the piece that failed, so
+ * a second run feeds it that piece a few bytes at a time.
+ */
+export async function* gunzip(compressed: () => Chunks): AsyncGenerator<Buffer> {
+  const progress = { fed: 0, isAtEnd: false };
+  let given = 0;
+  try {
+    for await (const chunk of inflate(compressed(), Number.POSITIVE_INFINITY, progress)) {
+      given += chunk.length;
+      yield chunk;
+    }
+  } catch (error) {
+    if (progress.isAtEnd || error instanceof FileJackError) throw error;
+    for await (const chunk of inflate(compressed(), progress.fed)) {
+      if (chunk.length > given) yield chunk.subarray(given);
+      given = Math.max(0, given - chunk.length);
+    }
+  }
+}
+
+/** From `slowFrom` on, the pieces are shorter than a gzip trailer. A pipeline would drop its buffer at a failure. */
+async function* inflate(
+  chunks: Chunks,
+  slowFrom: number,
+  progress = { fed: 0, isAtEnd: false },
+): AsyncGenerator<Buffer> {
   const output: Buffer[] = [];
   let failure: Error | undefined;
   let wake = (): void => {};
@@ -44,9 +72,15 @@ export async function* gunzip(chunks: Iterable<Buffer> | AsyncIterable<Buffer>):
     if (failure) throw failure;
   }
   try {
-    for await (const chunk of chunks)
-      for (let at = 0; at < chunk.length; at += COMPRESSED_PIECE_BYTES)
-        yield* after(() => decoder.write(chunk.subarray(at, at + COMPRESSED_PIECE_BYTES), () => wake()));
+    for await (const chunk of chunks) {
+      for (let at = 0; at < chunk.length; ) {
+        const piece = chunk.subarray(at, at + (progress.fed < slowFrom ? COMPRESSED_PIECE_BYTES : 7));
+        yield* after(() => decoder.write(piece, () => wake()));
+        at += piece.length;
+        progress.fed += piece.length;
+      }
+    }
+    progress.isAtEnd = true;
     yield* after(() => decoder.end());
   } finally {
     decoder.destroy();

@@ -3,6 +3,7 @@ import { pipeline as copy } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import type { Header } from 'tar-stream';
 import type { Bytes } from '../../text/encoding.js';
+import { decodeName } from '../../text/raw-names.js';
 import type { Archive, Member, Packed } from './container.js';
 import { asDamage, checkExpansion, checkMemberCount } from './limits.js';
 import { chunksOf, gunzip, isGzip, streamOf } from './streams.js';
@@ -15,6 +16,9 @@ const KINDS: Record<string, Member['kind']> = {
   link: 'hard link',
 };
 
+/** Names come byte for byte, and tar files from before POSIX are read too. */
+const READ_OPTIONS = { filenameEncoding: 'latin1', allowUnknownFormat: true };
+
 type TarEntry = Readable & { header: Header & { pax?: Record<string, string> | null } };
 
 /** A tar file has no index, so each use of it reads from the top. It may be compressed with gzip. */
@@ -26,13 +30,15 @@ export async function openTar(bytes: Bytes, name: string, onMember: () => void):
     const { header } = entry;
     // What is stored for a sparse file is not its content, but a map of its pieces and then those.
     const isSparse = Object.keys(header.pax ?? {}).some((key) => key.startsWith('GNU.sparse'));
+    const path = header.pax?.['GNU.sparse.name'] ?? header.pax?.path ?? decodeName(Buffer.from(header.name, 'latin1'));
     const member = {
-      name: header.pax?.['GNU.sparse.name'] ?? header.name,
-      kind: (!isSparse && KINDS[header.type ?? '']) || 'special',
+      name: path,
+      // An incremental backup gives its folders a type of their own.
+      kind: path.endsWith('/') ? 'dir' : (!isSparse && KINDS[header.type ?? '']) || 'special',
       size: header.size ?? 0,
       mode: header.mode === undefined ? undefined : header.mode & 0o777,
       mtimeMs: header.mtime?.getTime() ?? 0,
-      target: header.linkname ?? undefined,
+      target: header.pax?.linkpath ?? decodeName(Buffer.from(header.linkname ?? '', 'latin1')),
     };
     checkMemberCount(places.set(member, places.size).size, name);
     unpacked += member.size;
@@ -57,8 +63,8 @@ export async function openTar(bytes: Bytes, name: string, onMember: () => void):
 }
 
 async function* entriesOf(bytes: Bytes, name: string): AsyncGenerator<TarEntry> {
-  const entries = (await import('tar-stream')).default.extract();
-  const input = streamOf(isGzip(bytes.read(0, 3)) ? gunzip(chunksOf(bytes)) : chunksOf(bytes));
+  const entries = (await import('tar-stream')).default.extract(READ_OPTIONS as object);
+  const input = streamOf(isGzip(bytes.read(0, 3)) ? gunzip(() => chunksOf(bytes)) : chunksOf(bytes));
   // A failure destroys `entries`, and so reaches the loop that reads them.
   pipeline(input, entries as unknown as Writable, () => {});
   try {

@@ -91,7 +91,7 @@ async function* contentOf(zip: ZipFile, entry: Entry, name: string): AsyncGenera
 }
 
 export async function* packZip(members: readonly Packed[]): AsyncGenerator<Buffer> {
-  const odd = members.find(({ name }) => name.includes('\\') || /^[a-z]:/i.test(name) || !name.isWellFormed());
+  const odd = members.find(({ name }) => name.includes('\\') || /^[a-z]:/i.test(name));
   if (odd) throw new FileJackError('UNSUPPORTED', `A zip file cannot hold the name "${odd.name}".`, 'Pack to .tar.gz.');
   const zip = new (await import('yazl')).default.ZipFile();
   const output = zip.outputStream as Readable;

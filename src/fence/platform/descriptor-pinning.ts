@@ -1,6 +1,6 @@
 import fs from 'node:fs';
+import { rawPath } from '../../text/raw-names.js';
 import { tolerating } from '../os-error.js';
-import { rawPath } from '../raw-names.js';
 import type { Pinning } from './pinning.js';
 
 const O_PATH = 0o10000000;

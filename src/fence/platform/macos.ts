@@ -1,7 +1,7 @@
 import fs from 'node:fs';
+import { rawPath } from '../../text/raw-names.js';
 import type { Entry } from '../entry.js';
 import { errnoOf } from '../os-error.js';
-import { rawPath } from '../raw-names.js';
 import { lazyCalls } from './native.js';
 import { byInspection, type Pinning } from './pinning.js';
 import type { Platform } from './platform.js';

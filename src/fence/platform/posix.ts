@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { hostname } from 'node:os';
+import { rawPath } from '../../text/raw-names.js';
 import { isErrno } from '../os-error.js';
-import { rawPath } from '../raw-names.js';
 import { byInspection } from './pinning.js';
 import type { Platform } from './platform.js';
 
