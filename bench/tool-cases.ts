@@ -25,8 +25,9 @@ export interface Call {
 
 export interface Case extends Call {
   label?: string;
-  /** A file that is touched before each round, so that no cache holds it. */
-  touches?: string;
+  /** Runs before each round, and changes the input so that no cache holds it. */
+  spoil?: () => void;
+  isChange?: boolean;
   /** Changes that are made before each round. The id of the first becomes the argument `idAs`. */
   follows?: { changes: Call[]; idAs: string };
   /** Throws if the answer, or what is now on disk, is wrong. The library's answer comes as JSON unless it is text. */
@@ -34,6 +35,7 @@ export interface Case extends Call {
 }
 
 const textOf = (path: string): string => fs.readFileSync(path, 'utf8');
+const touch = (path: string) => (): void => fs.utimesSync(path, new Date(), new Date());
 const distinct = (text: string, pattern: RegExp): number => new Set(text.match(pattern)).size;
 
 function populate(folder: string, scale: number) {
@@ -79,7 +81,7 @@ function readingCases({ at, lines, text, files, scale }: Data): Case[] {
   const uncached = (name: string): Omit<Case, 'check'> => ({
     tool: 'read_file',
     args: { path: at(name) },
-    touches: at(name),
+    spoil: touch(at(name)),
   });
   const archive = at('tree.tar.gz');
   return [
@@ -91,7 +93,7 @@ function readingCases({ at, lines, text, files, scale }: Data): Case[] {
       tool: 'read_file',
       label: 'member of a tar.gz, uncached',
       args: { path: join(archive, 'd0/f1.txt') },
-      touches: archive,
+      spoil: touch(archive),
       check: (answer) => expectSame(answer, textOf(files[1] ?? '')),
     },
     {
@@ -147,7 +149,7 @@ function readingCases({ at, lines, text, files, scale }: Data): Case[] {
       tool: 'diff_files',
       args: { from: file, to: at('b.txt') },
       positional: 2,
-      touches: file,
+      spoil: touch(file),
       check: (answer) => expectSame(answer.match(/(?:\n|\\n)-2026/g)?.length, text.match(/took=5ms/g)?.length),
     },
   ];
@@ -167,7 +169,7 @@ function structureCases({ at, functions, firstTotal }: Data): Case[] {
       tool: 'outline',
       label: 'code, uncached',
       args: { path: code },
-      touches: code,
+      spoil: () => fs.appendFileSync(code, '\n'),
       check: (answer) => expectSame(distinct(answer, /step\d+/g), functions.length),
     },
     { tool: 'outline', label: 'folder', args: { path: at('tree') }, check: (answer) => expectIn(answer, 'd0') },
@@ -184,7 +186,7 @@ function structureCases({ at, functions, firstTotal }: Data): Case[] {
       positional: 2,
       check: (answer) => expectIn(answer, 'function step77('),
     },
-    { ...query, label: 'first query', touches: table },
+    { ...query, label: 'first query', spoil: () => fs.appendFileSync(table, '0,another kind,0\n') },
     { ...query, label: 'later queries' },
   ];
 }
@@ -278,5 +280,9 @@ function writingCases({ at, text, files, contentOf }: Data): Case[] {
 /** Fills `folder` with the inputs, and gives the cases. */
 export function casesIn(folder: string, scale: number): Case[] {
   const data = populate(folder, scale);
-  return [...readingCases(data), ...structureCases(data), ...writingCases(data)];
+  return [
+    ...readingCases(data),
+    ...structureCases(data),
+    ...writingCases(data).map((each) => ({ ...each, isChange: true })),
+  ];
 }

@@ -1,5 +1,4 @@
 // Every tool through every interface, at a usual size and at ten times that.
-import fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { FileReader, FileWriter } from 'filejack';
@@ -48,9 +47,9 @@ function inProcess(root: string, stateDir: string): Interface {
 }
 
 /** One checked call. It leaves the files as they were. */
-async function timeOnce(run: Interface, { touches, follows, check, ...call }: Case): Promise<number> {
-  if (touches) {
-    fs.utimesSync(touches, new Date(), new Date());
+async function timeOnce(run: Interface, { spoil, follows, check, ...call }: Case): Promise<number> {
+  if (spoil) {
+    spoil();
     await setTimeout(SETTLE_MS);
   }
   const ids = [];
@@ -85,8 +84,9 @@ export async function eachTool(inputs: Inputs, report: Report): Promise<void> {
   const cellsOf = async (small: Case, large: Case): Promise<string[]> => {
     const cells = [];
     for (const run of interfaces) {
-      // The first call loads what the tool needs, and is not counted.
+      // The first calls load what the tool needs and fill its caches, and are not counted.
       await timeOnce(run, small);
+      if (!large.spoil && !large.isChange) await timeOnce(run, large);
       cells.push(`${await timeCell(run, small)} / ${await timeCell(run, large)}`);
     }
     return cells;
