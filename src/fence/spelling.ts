@@ -1,6 +1,6 @@
 import { basename, dirname, join, sep } from 'node:path';
 import { fold } from '../text/names.js';
-import type { Disk } from './disk.js';
+import type { View } from './entry.js';
 import { realPath } from './operator-files.js';
 import { ABSENT, tolerating } from './os-error.js';
 
@@ -12,7 +12,7 @@ export class Spellings {
   /** Folders that were seen to tell cases apart, as nearly all on Linux do. */
   private readonly exact = new Set<string>();
 
-  constructor(private readonly disk: Disk) {}
+  constructor(private readonly disk: View & { readonly platform: { readonly ignoresCase: boolean } }) {}
 
   /** `path` exists, and lies below `base`, which is left as it is. */
   of(base: string, path: string, device: number): string {

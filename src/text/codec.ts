@@ -1,15 +1,8 @@
 import { FileJackError, invalid } from '../errors.js';
 import { readOnlyCodec } from './read-only-codecs.js';
+import type { Codec } from './types.js';
 
-/** A text encoding, with no byte order mark of its own. */
-export interface Codec {
-  readonly name: string;
-  /** Bytes in a code unit. */
-  readonly unit: number;
-  decode(bytes: Buffer): string;
-  /** Throws if the encoding cannot hold the text, or is a guess on which its bytes would depend. */
-  encode(text: string): Buffer;
-}
+export type { Codec };
 
 export const UTF8: Codec = {
   name: 'UTF-8',

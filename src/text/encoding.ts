@@ -6,15 +6,9 @@ import { isMostlyUtf8, runsBeyondAscii, tellingLines, WHOLE_FILE_BYTES, WINDOW_B
 import { guessCodec } from './guess-codec.js';
 import { countUnits, indexOfUnit } from './lines.js';
 import { escapedEncoding } from './read-only-codecs.js';
+import type { Bytes } from './types.js';
 
-/** Random access to a file, or to bytes in memory. */
-export interface Bytes {
-  readonly size: number;
-  /** Short only at the end. */
-  read(offset: number, length: number): Buffer;
-  /** As `read`, into a buffer that the caller reuses. */
-  readInto(target: Buffer, offset: number): Buffer;
-}
+export type { Bytes };
 
 /** How a file's text is laid out in bytes. */
 export interface Encoding {

@@ -1,7 +1,7 @@
 import { isAscii } from 'node:buffer';
 import type { Job } from '../job.js';
-import type { Bytes } from './encoding.js';
 import { EVIDENCE_BYTES } from './guess-codec.js';
+import type { Bytes } from './types.js';
 
 export const WINDOW_BYTES = 64 << 10;
 /** Looking through this much takes a moment. Of a larger file, a reader sees three samples. */

@@ -1,5 +1,5 @@
 import { FileJackError } from '../errors.js';
-import type { Codec } from './codec.js';
+import type { Codec } from './types.js';
 
 type Decode = (bytes: Buffer, encoding: string) => string;
 

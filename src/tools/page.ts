@@ -19,6 +19,7 @@ export interface PageOptions {
 }
 
 interface Piece {
+  /** One result, as its operation gave it. `text` is the part of it that this page has. */
   readonly whole: string;
   /** Characters of `whole` that earlier pages had. */
   readonly skip: number;
@@ -49,7 +50,9 @@ export class Page implements TextSink {
   private readonly notes = new Set<string>();
   private readonly budget: number;
   private used = 0;
+  /** The cursor, if the last page ended inside a result, until that result has been added again. */
   private split: Cursor | undefined;
+  /** Where to go on, if the operation stopped before the page was full. */
   private next: Position | undefined;
   private endsWithLine = false;
   private frame: ((pieces: string[]) => string) | undefined;
@@ -87,6 +90,7 @@ export class Page implements TextSink {
     throw staleCursor('The folder');
   }
 
+  /** False once the page is over its budget. The result that took it over is kept until `finish` decides where to cut. */
   add(whole: string, at: Position = {}, onSent?: () => void): boolean {
     if (this.isFull) return false;
     const skip = this.split?.skip ?? 0;
@@ -170,7 +174,10 @@ export class Page implements TextSink {
     return this.frame ? this.frame(texts) : texts.join('');
   }
 
-  /** Takes pieces back until the rest fits beside the cursor that leads to them. */
+  /**
+   * Drops results from the end until the rest fits together with the cursor, and gives that cursor. A result is cut in
+   * two only if it is the first, or if dropping it would leave the page more than half empty.
+   */
   private cut(roomBeside: (cursor: Cursor) => number): Cursor | undefined {
     let following = this.next;
     for (let piece = this.pieces.pop(); piece; piece = this.pieces.pop()) {
@@ -181,6 +188,7 @@ export class Page implements TextSink {
         this.pieces.push(piece);
         return following;
       }
+      // No real cursor into this result is longer than this one.
       const inside = { ...at, skip: whole.length, check: 2 ** 32 };
       const room = this.frame ? 0 : Math.min(roomBeside(inside), roomBeside(following ?? inside)) - this.used;
       if (isFirst || (room > this.budget / 2 && room < bytes)) {
@@ -206,7 +214,10 @@ function firstPart(text: string, room: number, limit: ReplyLimit): string {
   return part.length < text.length && lineEnd > part.length / 2 ? part.slice(0, lineEnd) : part;
 }
 
-/** A result with a mark is vouched for by its operation, and may have grown, as the end of a log does. */
+/**
+ * A checksum of what has been sent of a result that was cut in two, by which the next page knows that it is the same.
+ * Its length counts too, unless its position has a mark: then the operation checks the file, which may have grown.
+ */
 function checkOf(whole: string, skip: number, { mark }: Position): number {
   return crc32(whole.slice(Math.max(0, skip - CHECKED_CHARS), skip), mark === undefined ? whole.length : 0);
 }

@@ -1,6 +1,6 @@
 import { getNodeValue, type Node, stripComments } from 'jsonc-parser';
 import { parseJsonFile } from '../../config/json-file.js';
-import { type Syntax, withValue } from './settings-text.js';
+import { type Syntax, withValue } from './syntax.js';
 
 // The library's own `modify` reformats neighbouring lines, and moves or drops the comments beside an edit.
 

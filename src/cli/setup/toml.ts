@@ -1,6 +1,6 @@
 import { parse, stringify, TomlError } from 'smol-toml';
 import { badConfig } from '../../config/values.js';
-import { isTable, type Syntax, type Table, valueAt, withValue } from './settings-text.js';
+import { isTable, type Syntax, type Table, valueAt, withValue } from './syntax.js';
 
 // The library keeps no comments, so the text is edited by statement. The library says where each one ends.
 

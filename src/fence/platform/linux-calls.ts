@@ -15,6 +15,7 @@ export class LinuxCalls {
   private readonly scratch = Buffer.allocUnsafeSlow(MAX_XATTR_BYTES);
   private readonly libc;
 
+  /** @internal The package's types must not need koffi, which is optional. */
   constructor(private readonly koffi: Koffi) {
     const program = koffi.load(null);
     const func = (prototype: string) => program.func(prototype);
