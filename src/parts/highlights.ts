@@ -93,7 +93,9 @@ function mainPhrases(parts: Part[], head: string[]): string[] {
     .toSorted((a, b) => a.depth - b.depth)
     .slice(0, MAX_HIGHLIGHTS)
     .map(({ part }) => plain(part.name));
-  const rest = lines.filter(({ words }) => words !== title && !names.includes(words)).slice(0, 12);
+  const rest = lines
+    .filter(({ words }) => words.replace(/^(?:title|subject): /i, '') !== title && !names.includes(words))
+    .slice(0, 12);
   const opening = shortened(rest.map(({ words }) => words).join(' '), MAX_OPENING_LENGTH);
   const others = names.filter((name) => name !== title).map((name) => shortened(name, 50));
   return [shortened(title, MAX_TITLE_LENGTH) + (size ? ` (${size})` : ''), opening, ...others].filter(Boolean);
