@@ -98,6 +98,12 @@ const results = await Promise.all([
     minify: false,
     banner: { js: '#!/usr/bin/env node' },
   }),
+  build({
+    ...modules,
+    splitting: false,
+    entryPoints: { 'index-worker': 'src/search/index/worker.ts' },
+    plugins: [withoutReaders, lazyLibraries],
+  }),
   // The library leaves the SDK out, so that a host and FileJack use one copy of it.
   build({
     ...modules,

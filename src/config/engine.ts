@@ -7,6 +7,7 @@ import { type RootSpec, Workspace } from '../fence/workspace.js';
 import { log } from '../log.js';
 import type { Engine } from '../mcp/engine.js';
 import { AccessPolicy } from '../policy/access-policy.js';
+import { setIndexMode } from '../search/index/search-index.js';
 import { AuditLog } from '../tools/audit.js';
 import { Dispatcher } from '../tools/dispatcher.js';
 import { VERSION } from '../version.js';
@@ -22,6 +23,7 @@ export function defaultStateDir(): string {
 export function createEngine({ settings, sources, file, rootsWereFound }: Config, platform = thisPlatform): Engine {
   const stateDir = settings.state_dir ?? defaultStateDir();
   const disk = new Disk({ portable: settings.portable_fence, platform });
+  setIndexMode(disk, settings.search_index);
   const policy = new AccessPolicy(
     { ...settings, read_only_paths: [...settings.read_only_paths, ...settings.read_only_roots] },
     {

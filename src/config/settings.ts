@@ -16,6 +16,7 @@ export interface Settings {
   portable_fence: boolean;
   max_reply_bytes: number;
   search_timeout_ms: number;
+  search_index: 'auto' | 'always' | 'off';
   max_calls_in_flight: number;
   state_dir: string | undefined;
   undo_max_bytes: number;
@@ -82,6 +83,7 @@ export const SETTINGS: { readonly [Name in SettingName]: Setting<Settings[Name]>
   portable_fence: { kind: 'boolean', default: false, help: 'Use the fence that works on every platform, which is not race-free' },
   max_reply_bytes: { kind: 'integer', default: 32_768, range: [512, 64 * MiB], local: true, help: 'The most text in one reply; unless it is set, clients that take less get less' },
   search_timeout_ms: { kind: 'integer', default: 30_000, range: [1, 3_600_000], local: true, help: 'When a search returns what it has, with a cursor' },
+  search_index: { kind: 'text', default: 'auto', choices: ['auto', 'always', 'off'], help: 'Keep an index in memory of each large tree that is searched, of every tree, or of none' },
   max_calls_in_flight: { kind: 'integer', default: 1024, range: [1, 1_000_000], help: 'Further calls are refused until some finish' },
   state_dir: { kind: 'path', default: undefined, help: "The folder for the undo store and locks; by default the platform's per-user state folder" },
   undo_max_bytes: { kind: 'integer', default: 1024 * MiB, range: [1, Number.MAX_SAFE_INTEGER], help: 'The size of the undo store; no change is pruned for it in its first day' },

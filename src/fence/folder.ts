@@ -1,18 +1,22 @@
+import { unlessRefused } from '../errors.js';
 import { isHistoryName } from '../policy/protected.js';
 import type { IgnoreRules } from '../text/ignore-rules.js';
 import { isStillCurrent } from './disk.js';
 import type { Entry, Kind } from './entry.js';
 import { ignoreBase, rulesAbove, rulesIn } from './ignore-files.js';
 import type { OpenFile } from './open-file.js';
-import { CLOUD_ONLY, OsError } from './os-error.js';
+import { CLOUD_ONLY, ifPossible, OsError } from './os-error.js';
 import { openChecked, type Place } from './place.js';
 import { type CacheSlot, hasSettled } from './stamp-cache.js';
+import { type Stamp, stampsIn } from './stamps.js';
+import { type Watches, watchesOf } from './watches.js';
 import type { Workspace } from './workspace.js';
 
 /** What a walk may do with an entry. Callers never see the first two: `permitted` has passed policy, and no more. */
 export const Verdict = { unknown: 0, permitted: 1, shown: 2, ignored: 3, denied: 4 } as const;
 
 interface Contents {
+  readonly path: string;
   /** The folder as it stood just before it was listed. */
   readonly entry: Entry;
   readonly names: string[];
@@ -20,6 +24,18 @@ interface Contents {
   /** Filled in on demand, and good for as long as `rules` are the ones in force. */
   verdicts: Uint8Array;
   rules: IgnoreRules | undefined;
+  /** What `rules` were made from, if that is cheaper to check than to make them again. */
+  basis: { outer: IgnoreRules | undefined; ignoreFile: Entry | undefined } | undefined;
+  /** The rules of the folder above when this one was last entered, and what they became inside it. */
+  entered: { from: IgnoreRules | undefined; outer: IgnoreRules | undefined } | undefined;
+  /** While its watch is quiet, the listing is current, and each index in `inner` leads to that very folder. */
+  kept: { by: Watches; watch: number; inner: Map<number, Contents> } | undefined;
+}
+
+export interface OpenOptions {
+  includeIgnored: boolean;
+  /** Proves every folder current by `stat`, even where file events vouch for it. */
+  byStat?: boolean | undefined;
 }
 
 const CONTENTS: CacheSlot<Contents> = { capacity: 32 << 20, weigh: ({ names }) => 64 * names.length };
@@ -28,38 +44,72 @@ const CONTENTS: CacheSlot<Contents> = { capacity: 32 << 20, weigh: ({ names }) =
 export class Folder {
   readonly names: readonly string[];
   readonly kinds: readonly Kind[];
-  private readonly entry: Entry;
+  readonly path: string;
+  /** The folder as it stood just before it was listed. */
+  readonly entry: Entry;
   private readonly verdicts: Uint8Array;
   private readonly rules: IgnoreRules | undefined;
 
   /** `outerRules` is null when ignore files are not to be read. */
   private constructor(
     readonly workspace: Workspace,
-    readonly path: string,
+    private readonly contents: Contents,
     /** The path from where the walk began: empty, or ending in `/`. */
     readonly relative: string,
     private readonly outerRules: IgnoreRules | undefined | null,
+    /** Set if the events up to the start of the walk have been heard. */
+    private readonly watches: Watches | undefined,
     /** Unset where the walk began. */
     readonly parent?: Folder,
+    private readonly indexInParent = -1,
   ) {
-    const contents = readContents(workspace, path);
+    this.path = contents.path;
     this.entry = contents.entry;
     this.names = contents.names;
     this.kinds = contents.kinds;
-    this.rules = outerRules === null ? undefined : rulesIn(workspace, path, (name) => this.holds(name), outerRules);
     // Without ignore files, only "denied" matters, and that verdict does not depend on them.
-    if (outerRules !== null && contents.rules !== this.rules) {
-      contents.rules = this.rules;
-      contents.verdicts = new Uint8Array(contents.names.length);
-    }
+    if (outerRules !== null) this.refreshRules(outerRules);
+    this.rules = outerRules === null ? undefined : contents.rules;
     this.verdicts = contents.verdicts;
   }
 
   /** The ignore files of the folders above count too. */
-  static open(place: Place, { includeIgnored }: { includeIgnored: boolean }): Folder {
+  static open(place: Place, { includeIgnored, byStat }: OpenOptions): Folder {
     place.expectDirectory();
     const { workspace, path } = place;
-    return new Folder(workspace, path, '', includeIgnored ? null : rulesAbove(workspace, path));
+    watchesOf(workspace)?.catchUp();
+    const rules = includeIgnored ? null : rulesAbove(workspace, path);
+    return new Folder(workspace, readContents(workspace, path), '', rules, byStat ? undefined : watchesOf(workspace));
+  }
+
+  /** Whether `keep` may spare later walks a system call. */
+  get isWorthKeeping(): boolean {
+    const { contents, parent } = this;
+    const watches = watchesOf(this.workspace);
+    if (!watches) return this.isWatchable;
+    if (!isQuiet(contents, watches)) return watches.room > 0 && contents.kept?.watch !== 0 && this.isWatchable;
+    return (
+      parent !== undefined &&
+      isQuiet(parent.contents, watches) &&
+      parent.contents.kept?.inner.get(this.indexInParent) !== contents
+    );
+  }
+
+  /** Has the kernel watch it, so that later walks can take its listing on trust. Its parent comes first. */
+  keep(): void {
+    const { contents, parent, entry } = this;
+    const watches = watchesOf(this.workspace);
+    if (!watches || !this.isWorthKeeping) return;
+    const watchIfUnchanged = (prefix: string): void => {
+      const watch = watches.addFolder(prefix);
+      if (!isStillCurrent(`${prefix}.`, entry)) return;
+      watches.adopt(watch);
+      contents.kept = { by: watches, watch, inner: new Map() };
+    };
+    if (!isQuiet(contents, watches)) ifPossible(() => this.pinned(watchIfUnchanged));
+    const isInParent = (prefix: string): boolean => isStillCurrent(prefix + parent?.nameAt(this.indexInParent), entry);
+    if (parent?.contents.kept && ifPossible(() => parent.pinned(isInParent)))
+      parent.contents.kept.inner.set(this.indexInParent, contents);
   }
 
   /** Whether its timestamps would show any change to its entries since it was listed. */
@@ -112,9 +162,14 @@ export class Folder {
   }
 
   child(index: number): Folder {
+    const { workspace, watches } = this;
     const name = this.nameAt(index);
-    const rules = this.outerRules === null ? null : this.rules?.enter(ignoreBase(this.workspace, this.path), name);
-    return new Folder(this.workspace, this.permittedPath(index), `${this.relative}${name}/`, rules, this);
+    const kept = isQuiet(this.contents, watches) ? this.contents.kept?.inner.get(index) : undefined;
+    const contents = kept && isQuiet(kept, watches) ? kept : readContents(workspace, this.permittedPath(index));
+    if (this.outerRules !== null && (!contents.entered || contents.entered.from !== this.rules))
+      contents.entered = { from: this.rules, outer: this.rules?.enter(ignoreBase(workspace, this.path), name) };
+    const rules = this.outerRules === null ? null : contents.entered?.outer;
+    return new Folder(workspace, contents, `${this.relative}${name}/`, rules, watches, this, index);
   }
 
   isCloudOnly(index: number): boolean {
@@ -129,11 +184,41 @@ export class Folder {
     return openChecked(this.workspace, path, this.workspace.display(path));
   }
 
+  /** Opens a file without a look at its content, if `hasPassed` knows that this very version has passed the policy. */
+  openKnown(index: number, hasPassed: (entry: Entry) => boolean): OpenFile | undefined {
+    const file = unlessRefused(() => this.workspace.disk.open(this.permittedPath(index)));
+    if (file && hasPassed(file.entry)) return file;
+    file?.close();
+    return undefined;
+  }
+
   stat(indexes: readonly number[]): (Entry | undefined)[] {
     return this.workspace.disk.statAll(
       this.path,
       indexes.map((index) => this.nameAt(index)),
     );
+  }
+
+  /** As `stat`, but of files in this very folder, wherever another program points its path. */
+  stamps(indexes: readonly number[]): (Stamp | undefined)[] {
+    const names = indexes.map((index) => this.nameAt(index));
+    return stampsIn(this.workspace.disk, this.path, this.entry, names);
+  }
+
+  private refreshRules(outer: IgnoreRules | undefined): void {
+    const { contents, workspace } = this;
+    const { basis } = contents;
+    const ignorePath = (): string => workspace.paths.join(this.path, '.gitignore');
+    if (basis && basis.outer === outer && (!basis.ignoreFile || isStillCurrent(ignorePath(), basis.ignoreFile))) return;
+    const hasFile = this.holds('.gitignore');
+    const ignoreFile = hasFile && this.watches ? ifPossible(() => workspace.disk.stat(ignorePath())) : undefined;
+    const rules = rulesIn(workspace, this.path, (name) => this.holds(name), outer);
+    // A repository's rules come from many files, and a file that gave no rules may only have failed to open.
+    const isCheckable = !this.holds('.git') && (!hasFile || (ignoreFile && hasSettled(ignoreFile) && rules !== outer));
+    contents.basis = isCheckable ? { outer, ignoreFile } : undefined;
+    if (contents.rules === rules) return;
+    contents.rules = rules;
+    contents.verdicts = new Uint8Array(contents.names.length);
   }
 
   private holds(name: string): boolean {
@@ -164,5 +249,10 @@ function readContents(workspace: Workspace, path: string): Contents {
   const cached = cache.get(path);
   if (cached) return cached;
   const { entry, names, kinds } = workspace.disk.listWithEntry(path);
-  return cache.set(path, entry, { entry, names, kinds, verdicts: new Uint8Array(names.length), rules: undefined });
+  const blank = { rules: undefined, basis: undefined, entered: undefined, kept: undefined };
+  return cache.set(path, entry, { path, entry, names, kinds, verdicts: new Uint8Array(names.length), ...blank });
+}
+
+function isQuiet({ kept }: Contents, watches: Watches | undefined): boolean {
+  return kept !== undefined && kept.by === watches && kept.by.isQuiet(kept.watch);
 }

@@ -11,7 +11,7 @@ const FINE_TICK_MS = 50;
 const COARSE_TICK_MS = 2500;
 
 /** A second change within one clock tick would leave the same timestamps, so a fresh one proves nothing. */
-export function hasSettled(entry: Entry): boolean {
+export function hasSettled(entry: Pick<Entry, 'seenAt' | 'ctimeMs' | 'mtimeMs'>): boolean {
   return (
     entry.seenAt - Math.max(entry.ctimeMs, entry.mtimeMs) > (entry.ctimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS)
   );

@@ -3,6 +3,7 @@ import { type RootSpec, Workspace } from '../fence/workspace.js';
 import { traceRoots } from '../log.js';
 import type { PathRules } from '../policy/paths.js';
 import { holdsPrograms, rootProblem } from '../policy/protected.js';
+import { dropIndex } from '../search/index/search-index.js';
 import { type ClientRoots, isOverHttp, type RequestContext, type RootsRequest } from './client-roots.js';
 import type { Engine } from './engine.js';
 
@@ -41,6 +42,11 @@ export class RootSource {
     return this.asksClient(context) ? this.rules.operatorWorkspace() : this.withoutClient(context);
   }
 
+  /** Lets go of what searches have learned of the client's roots. */
+  dropIndex(): void {
+    if (this.last) dropIndex(this.last.workspace);
+  }
+
   private withoutClient(context: RequestContext | undefined): Workspace {
     const operator = this.rules.operatorWorkspace();
     if (operator.roots.length > 0 || this.rules.requiresRoots || isOverHttp(context)) return operator;
@@ -64,6 +70,7 @@ export class RootSource {
       );
     };
     const workspace = this.last?.key === key ? this.last.workspace.refreshed() : build();
+    if (this.last?.workspace !== workspace) this.dropIndex();
     this.last = { key, workspace };
     return workspace;
   }

@@ -125,6 +125,7 @@ export function connect(engine: Engine, options: ConnectionOptions = {}): Connec
   });
   server.setNotificationHandler('notifications/roots/list_changed', () => {
     client.invalidate();
+    roots.dropIndex();
     if (subscribes && roots.asksClient()) void client.fetch();
   });
   serveResources(server, roots, subscribes ? subscriptions : undefined, call);

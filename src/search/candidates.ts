@@ -3,6 +3,7 @@ import { Folder } from '../fence/folder.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
 import { splitPath } from '../position.js';
+import { Sieve, type Sifted } from './index/sieve.js';
 import { type Candidate, Prefilter } from './prefilter.js';
 import type { Query } from './query.js';
 import type { Skipped } from './skipped.js';
@@ -29,6 +30,8 @@ export interface CandidateBatch {
 }
 
 const FIRST_BATCH_FILES = 4000;
+const LATER_PAGE_FILES = 1000;
+const SIFTED_AT_ONCE = 1000;
 const MAX_BATCH_FILES = 24_000;
 
 /** The files at or below `place` that are worth opening, in walk order. */
@@ -51,10 +54,15 @@ export async function* findCandidates(
       };
     return;
   }
+  const purpose = { isReplace: scope.skipsHistory === true, isLaterPage: scope.from !== undefined };
+  // A preview's later pages end after so many candidates, so they must get just those of the scan.
+  const sieve =
+    purpose.isReplace && purpose.isLaterPage ? undefined : await Sieve.begin(place.workspace, query, purpose, job);
   // Two batches run at a time, so that ripgrep keeps the processors busy while the walk goes on.
   const running: Prefilter[] = [];
   try {
-    for await (const batch of batches(place, query, scope, skipped, job)) {
+    for await (const batch of batches(place, query, scope, sieve, skipped, job)) {
+      if (batch.isFull && batch.scans) await sieve?.expectLongScan();
       running.push(batch.start());
       const finished = running.length > 1 ? running.shift() : undefined;
       if (finished) yield { files: await finished.candidates(), next: batch.firstPath };
@@ -62,6 +70,7 @@ export async function* findCandidates(
     for (const batch of running) yield { files: await batch.candidates(), next: undefined };
   } finally {
     for (const batch of running) batch.abandon();
+    sieve?.end();
   }
 }
 
@@ -69,35 +78,59 @@ async function* batches(
   place: Place,
   query: Query,
   scope: WalkScope,
+  sieve: Sieve | undefined,
   skipped: Skipped,
   job: Job,
 ): AsyncGenerator<Prefilter> {
   const [fromFolder, fromName] = splitPath(scope.from);
-  const start = Folder.open(place, { includeIgnored: scope.include_ignored ?? false });
+  const start = Folder.open(place, { includeIgnored: scope.include_ignored ?? false, byStat: scope.skipsHistory });
   const walk = new Walk(start, { from: fromFolder, exclude: scope.exclude, skipsHistory: scope.skipsHistory }, skipped);
   const wants = scope.glob ? walk.matching(scope.glob) : walk.admits.bind(walk);
-  let batch = new Prefilter(start, query, skipped, FIRST_BATCH_FILES, job);
+  const capacity = scope.from === undefined ? FIRST_BATCH_FILES : LATER_PAGE_FILES;
+  let batch = new Prefilter(start, query, skipped, capacity, job, sieve);
   let seen = 0;
   for (const folder of walk.folders()) {
+    sieve?.visit(folder);
     const first = folder.relative === fromFolder ? folder.seek(fromName) : 0;
-    let wanted: number[] = [];
-    let isWhole = true;
+    const wanted: number[] = [];
+    let files = 0;
     for (let index = 0; index < folder.kinds.length; index++) {
       if (job.dueAt(index)) await job.pause();
       if (folder.kinds[index] !== 'file') continue;
+      files++;
       if (index >= first && wants(folder, index)) wanted.push(index);
-      else isWhole = false;
     }
     seen += wanted.length;
-    for (; wanted.length > 0; isWhole = false) {
-      wanted = batch.add(folder, wanted, isWhole);
+    const [head] = wanted;
+    if (head !== undefined) batch.firstPath ??= folder.relative + folder.nameAt(head);
+    let { left, sure, examined } =
+      sieve && wanted.length > SIFTED_AT_ONCE
+        ? await siftInParts(sieve, folder, wanted, job)
+        : (sieve?.sift(folder, wanted) ?? { left: wanted, sure: undefined, examined: 0 });
+    if (scope.from !== undefined) batch.addEffort(examined);
+    while (left.length > 0 || batch.isFull) {
+      if (left.length > 0) left = batch.add(folder, left, left.length === files, sure);
       if (!batch.isFull) continue;
       yield batch;
-      batch = new Prefilter(start, query, skipped, Math.min(2 * batch.capacity, MAX_BATCH_FILES), job);
+      batch = new Prefilter(start, query, skipped, Math.min(2 * batch.capacity, MAX_BATCH_FILES), job, sieve);
     }
     if (!job.due) continue;
     job.report(`searching, ${seen} files so far`);
     await job.pause();
   }
   yield batch;
+}
+
+async function siftInParts(sieve: Sieve, folder: Folder, wanted: number[], job: Job): Promise<Sifted> {
+  const parts: Sifted[] = [];
+  for (let from = 0; from < wanted.length; from += SIFTED_AT_ONCE) {
+    parts.push(sieve.sift(folder, wanted.slice(from, from + SIFTED_AT_ONCE)));
+    if (job.due) await job.pause();
+  }
+  const sure = new Set(parts.flatMap((part) => [...(part.sure ?? [])]));
+  return {
+    left: parts.flatMap(({ left }) => left),
+    sure: sure.size > 0 ? sure : undefined,
+    examined: parts.reduce((sum, { examined }) => sum + examined, 0),
+  };
 }

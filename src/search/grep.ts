@@ -9,6 +9,7 @@ import { findDefinitions } from './definitions.js';
 import type { GrepHit, GrepOptions } from './grep-types.js';
 import { groupLines } from './line-groups.js';
 import { type Context, checkQuery, countLines, matchingLines, type RawLine, windowOf } from './matches.js';
+import { OrderedSkips } from './ordered-skips.js';
 import { Query } from './query.js';
 import { searchablesAt } from './searchables.js';
 import { Skipped } from './skipped.js';
@@ -39,7 +40,8 @@ export async function grep(place: Place, options: GrepOptions, sink: Sink<GrepHi
 }
 
 class Search {
-  private readonly summary: SearchSummary & { files: number } = { found: 0, files: 0, skipped: new Skipped() };
+  private readonly skips = new OrderedSkips();
+  private readonly summary: SearchSummary & { files: number } = { found: 0, files: 0, skipped: this.skips };
   private readonly around: Context;
   /** The longer of the two sides. */
   private readonly context: number;
@@ -50,6 +52,8 @@ class Search {
   private taking = true;
   /** The candidate at which time ran out. */
   private late: string | undefined;
+  /** The file at which the limit was reached, or a later page was full. */
+  private end: string | undefined;
   private lastParts: { text: TextFile; parts: Part[] } | undefined;
 
   constructor(
@@ -68,6 +72,13 @@ class Search {
   }
 
   async run(): Promise<SearchSummary> {
+    const summary = await this.search();
+    const { workspace, entry } = this.place;
+    this.skips.noteUpTo(entry?.kind === 'dir' && this.end ? workspace.display(this.end) : undefined);
+    return summary;
+  }
+
+  private async search(): Promise<SearchSummary> {
     const { place, summary, job, sink } = this;
     const resumed = sink.from?.mark === undefined ? undefined : sink.from.path;
     let searched = false;
@@ -123,11 +134,15 @@ class Search {
     )) {
       const count = Math.min(lines, this.limit - this.total);
       if (count < lines) summary.limited = true;
+      if (count < lines) this.end ??= candidate.path;
       if (count <= 0) return;
       const hit = options.mode === 'count' ? { path: candidate.path, count } : { path: candidate.path };
       this.taking &&= this.sink.add(hit, { path: candidate.relative, index: this.total });
       summary.found += count;
       summary.files++;
+      if (this.taking || !this.sink.from) continue;
+      this.end = candidate.path;
+      return;
     }
   }
 
@@ -156,6 +171,7 @@ class Search {
         const isNew = raw.line >= (from?.line ?? 0);
         if (isNew && this.total >= this.limit) {
           summary.limited = isMatch;
+          if (isMatch) this.end = raw.subject.candidate.path;
           if (isMatch) return;
           if (raw.subject !== lastMatch?.subject || raw.line > lastMatch.line + this.around.after) continue;
         }
@@ -212,6 +228,7 @@ class Search {
       ...(part && { part: part.signature ?? part.name }),
     };
     this.taking = this.sink.add(hit, { path: candidate.relative, index: this.total, ...within });
+    if (!this.taking && this.sink.from) this.end = candidate.path;
     return this.taking;
   }
 }

@@ -7,6 +7,8 @@ import { isFullRun, operandChars, Ripgrep, ripgrepName } from '../fence/ripgrep.
 import type { Job } from '../job.js';
 import { Denial } from '../policy/denial.js';
 import { splitPath } from '../position.js';
+import type { TextFile } from '../read/text-file.js';
+import type { Sieve } from './index/sieve.js';
 import type { Query } from './query.js';
 import type { Skipped } from './skipped.js';
 
@@ -16,6 +18,10 @@ export interface Candidate {
   /** Relative to the searched folder. */
   readonly relative: string;
   open(): OpenFile;
+  /** The open file, if the index knows it to be UTF-8 with line feeds and no mark, so that it need not be examined. */
+  openPlain?(): OpenFile | undefined;
+  /** Shows the index a document's text. True if that cannot hold a match. */
+  rulesOut?(text: TextFile): Promise<boolean>;
 }
 
 /** Some of a folder's files. */
@@ -24,6 +30,8 @@ interface Share {
   readonly indexes: number[];
   /** Those that ripgrep was not given. */
   readonly withheld: Set<number>;
+  /** Those that the index knows to be worth opening. They are withheld too. */
+  readonly sure: ReadonlySet<number> | undefined;
 }
 
 /** Ripgrep holds a whole line in memory, and a disk image is one line. A larger file is always a candidate. */
@@ -64,7 +72,18 @@ export class Prefilter {
     readonly skipped: Skipped,
     readonly capacity: number,
     private readonly job: Job,
+    private readonly sieve: Sieve | undefined,
   ) {}
+
+  /** Whether `start` will run ripgrep. */
+  get scans(): boolean {
+    return this.operands.length > 0;
+  }
+
+  /** Counts files that took time to rule out, so that a page that is soon full does not wait for all the rest. */
+  addEffort(files: number): void {
+    this.files += files;
+  }
 
   get isFull(): boolean {
     return this.files >= this.capacity || this.isLineFull;
@@ -75,26 +94,27 @@ export class Prefilter {
   }
 
   /** Takes as many of a folder's files as fit, and gives back the rest. A whole folder costs one argument. */
-  add(folder: Folder, indexes: number[], isWhole: boolean): number[] {
+  add(folder: Folder, indexes: number[], isWhole: boolean, sure?: ReadonlySet<number>): number[] {
     this.firstPath ??= folder.relative + folder.nameAt(indexes[0] ?? 0);
     const withheld = new Set<number>();
     let taken = indexes.length;
     // Ripgrep would download a file that is only in the cloud.
     const isLocal = (index: number): boolean => !folder.isCloudOnly(index);
-    if (isQuick(folder) && isWhole && indexes.every(isLocal)) this.addOperand(`./${folder.relative}`);
+    if (sure && indexes.every((index) => sure.has(index))) for (const index of indexes) withheld.add(index);
+    else if (isQuick(folder) && isWhole && !sure && indexes.every(isLocal)) this.addOperand(`./${folder.relative}`);
     else if (isQuick(folder)) {
       taken = 0;
       // Ripgrep's limit on size does not hold for a file that is named outright.
       for (const entry of unlessRefused(() => folder.stat(indexes.slice(0, STAT_BATCH))) ?? [undefined]) {
         const index = indexes[taken++] ?? 0;
         const name = folder.nameAt(index);
-        if (entry && entry.size <= this.maxBytes && isFilterable(name) && isLocal(index))
+        if (entry && entry.size <= this.maxBytes && isFilterable(name) && isLocal(index) && !sure?.has(index))
           this.addOperand(`./${folder.relative}${name}`);
         else withheld.add(index);
         if (this.isLineFull) break;
       }
     }
-    this.shares.push({ folder, indexes: indexes.slice(0, taken), withheld });
+    this.shares.push({ folder, indexes: indexes.slice(0, taken), withheld, sure });
     this.files += taken;
     return indexes.slice(taken);
   }
@@ -117,27 +137,38 @@ export class Prefilter {
 
   async candidates(): Promise<Candidate[]> {
     const [steady, named] = await this.outcome();
-    const left: [Candidate, isFiltered: boolean][] = [];
-    for (const { folder, indexes, withheld } of this.shares) {
+    const all: Candidate[] = [];
+    const unsure: [Candidate, isFiltered: boolean][] = [];
+    for (const { folder, indexes, withheld, sure } of this.shares) {
       const isSteady = steady.has(folder);
       const names = named.get(`./${folder.relative}`);
+      const cleared: number[] = [];
       for (const index of indexes) {
         const name = folder.nameAt(index);
-        if (isSteady && !names?.has(name) && !withheld.has(index) && isFilterable(name)) continue;
-        left.push([candidateAt(folder, index), isSteady || !isFilterable(name)]);
+        if (isSteady && !names?.has(name) && !withheld.has(index) && isFilterable(name)) {
+          cleared.push(index);
+          continue;
+        }
+        const candidate = Object.assign(
+          candidateAt(folder, index),
+          this.sieve?.hooksFor(folder, index, sure?.has(index) === true),
+        );
+        all.push(candidate);
+        if (!sure?.has(index)) unsure.push([candidate, isSteady || !isFilterable(name)]);
       }
+      if (cleared.length > 0) this.sieve?.remember(folder, cleared);
       if (this.job.due) await this.job.pause();
     }
-    const candidates: Candidate[] = [];
-    let [run, files]: [typeof left, Candidate[]] = [[], []];
-    for (const [index, each] of left.entries()) {
+    const dropped = new Set(unsure.map(([candidate]) => candidate));
+    let [run, files]: [typeof unsure, Candidate[]] = [[], []];
+    for (const [index, each] of unsure.entries()) {
       run.push(each);
       files.push(each[0]);
-      if (!isFullRun(files) && index < left.length - 1) continue;
-      candidates.push(...(await this.filterOpened(run)));
+      if (!isFullRun(files) && index < unsure.length - 1) continue;
+      for (const kept of await this.filterOpened(run)) dropped.delete(kept);
       [run, files] = [[], []];
     }
-    return candidates;
+    return all.filter((candidate) => !dropped.has(candidate));
   }
 
   abandon(): void {

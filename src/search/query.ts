@@ -18,7 +18,8 @@ const MAX_SPANNED_BYTES = 128 << 20;
 const ACROSS_LINES = ['--multiline', String.raw`--regexp=\n\A`];
 
 /** UTF-16 with no byte order mark, or a binary file; either way, reading on would be wasted. */
-const NOT_UTF8_TEXT = String.raw`(?-i:\x00[\x00 ,0aeoAE]\x00)`;
+export const NOT_UTF8_BYTES = /\x00[\x00 ,0aeoAE]\x00/;
+const NOT_UTF8_TEXT = `(?-i:${NOT_UTF8_BYTES.source})`;
 /** A byte sequence that UTF-8 cannot have. */
 const LEGACY_TEXT = String.raw`(?-iu:(?:^|[\x00-\x7f])[\x80-\xbf]|(?:[\xc0-\xff]|[\xe0-\xff][\x80-\xbf])(?:$|[^\x80-\xbf]))`;
 
@@ -78,7 +79,8 @@ function expectBalanced(source: string): void {
 export class Query {
   /** Whether a match can hold a line ending. */
   readonly spansLines: boolean;
-  private readonly expression: string;
+  /** In ripgrep's syntax, without the flags and the bounds of a whole word. */
+  readonly expression: string;
   private readonly flags: string[];
 
   constructor(

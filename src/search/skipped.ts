@@ -48,7 +48,7 @@ export class Skipped {
   }
 
   /** One unreadable entry does not sink a search. One that has just vanished is no loss. */
-  failed(shown: string, error: unknown): void {
+  failed(shown: string, error: unknown, _isFolder?: boolean): void {
     if (!(error instanceof FileJackError) || error.code === 'CANCELLED') throw error;
     if (error.code === 'NOT_FOUND' || error instanceof Denial) return;
     if (this.strict)

@@ -7,7 +7,8 @@ import type { Job } from '../job.js';
 import { hasLineLongerThan } from '../read/line-offsets.js';
 import { notText, type TextOptions, textOf } from '../read/open-text.js';
 import { fileSource, type Source } from '../read/source.js';
-import type { TextFile } from '../read/text-file.js';
+import { TextFile } from '../read/text-file.js';
+import { PLAIN } from '../text/encoding.js';
 import { formatSize } from '../text/format.js';
 import { countUnits } from '../text/lines.js';
 import { isAscii } from '../text/names.js';
@@ -22,6 +23,10 @@ export interface Searchable {
   /** Whether the caller named it outright. By default, that is so if it is at the searched path. */
   readonly isNamed?: boolean;
   open(): OpenFile | Promise<Source>;
+  /** The open file, if the index knows it to be UTF-8 with line feeds and no mark, so that it need not be examined. */
+  openPlain?(): OpenFile | undefined;
+  /** Shows the index the text. True if that cannot hold a match. */
+  rulesOut?(text: TextFile): Promise<boolean>;
 }
 
 export interface Subject {
@@ -62,6 +67,7 @@ const LINE_FEED = Buffer.from('\n');
  */
 export class TextGroup {
   readonly subjects: Subject[] = [];
+  readonly files: OpenFile[] = [];
   /** Where a single text starts. */
   from: number | undefined;
   /** Lets a single text stop at the deadline, once it has given this many lines. */
@@ -80,8 +86,9 @@ export class TextGroup {
     return this.kind !== 'direct' || this.from !== undefined;
   }
 
-  get files(): OpenFile[] {
-    return this.subjects.flatMap(({ text }) => text.source.file ?? []);
+  add(subject: Subject): void {
+    this.subjects.push(subject);
+    if (subject.text.source.file) this.files.push(subject.text.source.file);
   }
 
   get isFull(): boolean {
@@ -169,10 +176,13 @@ export async function* openGroups(
   const open = new Set<Source>();
   let group: TextGroup | undefined;
   function* flush(): Generator<TextGroup> {
-    if (group) yield group;
-    for (const { text } of group?.subjects ?? []) {
-      if (text.source.damage?.()) skipped.add('damaged or incomplete; searched up to the damage', text.shown);
-      if (open.delete(text.source)) text.source.close();
+    try {
+      if (group) yield group;
+    } finally {
+      for (const { text } of group?.subjects ?? []) {
+        if (text.source.damage?.()) skipped.add('damaged or incomplete; searched up to the damage', text.shown);
+        if (open.delete(text.source)) text.source.close();
+      }
     }
     group = undefined;
   }
@@ -188,7 +198,7 @@ export async function* openGroups(
       if (isAlone || group?.kind !== kind) yield* flush();
       group ??= new TextGroup(kind);
       group.addsLineFeed = addsLineFeed;
-      group.subjects.push({ candidate, text });
+      group.add({ candidate, text });
       if (isAlone || group.isFull) yield* flush();
     }
     yield* flush();
@@ -207,6 +217,8 @@ async function openCandidate(
 ): Promise<TextFile | undefined> {
   const shown = place.workspace.display(candidate.path);
   const wasNamed = candidate.isNamed ?? candidate.path === place.path;
+  const plain = candidate.openPlain?.();
+  if (plain) return new TextFile(fileSource(place.workspace, plain), shown, { encoding: PLAIN, lineCounts: [0] });
   let source: Source | undefined;
   try {
     const opened = candidate.open();
@@ -217,7 +229,8 @@ async function openCandidate(
       const message = `"${shown}" is over ${formatSize(options.maxBytes)}, which is too large to search across lines.`;
       throw new FileJackError('TOO_LARGE', message, 'Or find text within one line.');
     }
-    if (text) return text;
+    if (text && !(await candidate.rulesOut?.(text))) return text;
+    if (text) return void source.close();
     if (wasNamed) throw notText(place.shown);
     const isArchive = formatOf(source.path, source.bytes)?.container !== undefined;
     const forSearch = isArchive ? 'an archive, which is searched only when it is the path' : 'binary';

@@ -82,7 +82,7 @@ export class Walk {
     try {
       return parent.child(index);
     } catch (error) {
-      this.skipped.failed(parent.workspace.display(parent.pathAt(index)), error);
+      this.skipped.failed(parent.workspace.display(parent.pathAt(index)), error, true);
       return undefined;
     }
   }

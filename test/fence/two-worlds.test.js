@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { FileReader, FileWriter } from '../../dist/index.js';
 import { randomFrom } from '../../stress/support.js';
 import { settle } from '../reading/support.js';
@@ -19,7 +19,7 @@ const PATHS = [
 const PATTERNS = ['MC4C', '^MC4X', 'MC4.', 'text', 'é', 'PRIVATE', String.raw`\w{40}`];
 
 /** A key's name and length are no secret, so both worlds have the same ones. All else that is hidden differs. */
-async function world(word, isLarger, flags) {
+async function world(word, isLarger, flags, index) {
   const base = scratch();
   const hidden = `${word} text\n`.repeat(isLarger ? 900 : 1);
   const more = isLarger ? ['root/app/.ssh/more', 'root/app/prod.env', 'root/vault/more', 'outside/more'] : [];
@@ -41,8 +41,15 @@ async function world(word, isLarger, flags) {
     'to-env': 'app/.env',
     'to-key': 'keys/deploy_key',
   });
-  const access = { allowed_paths: [root], denied_paths: [join(root, 'vault')], state_dir: scratch() };
-  const server = await connect([root, '--denied-paths', join(root, 'vault'), ...flags]);
+  const access = {
+    allowed_paths: [root],
+    denied_paths: [join(root, 'vault')],
+    state_dir: scratch(),
+    search_index: index,
+  };
+  const server = await connect([root, '--denied-paths', join(root, 'vault'), '--search-index', index, ...flags], {
+    env: { DEBUG: 'filejack-index' },
+  });
   return { base, root, server, reader: new FileReader(access), writer: new FileWriter(access) };
 }
 
@@ -82,9 +89,13 @@ function randomCall({ pick }) {
 
 test.skipIf(isWindows).each([1, 2, 3])('the same random calls get the same replies, with seed %i', async (seed) => {
   const flags = seed === 3 ? ['--max-reply-bytes', '512'] : [];
-  const worlds = [await world('MC4C', false, flags), await world('MC4X', true, flags)];
+  const index = seed === 1 ? 'off' : 'always';
+  const worlds = [await world('MC4C', false, flags, index), await world('MC4X', true, flags, index)];
   // Older folders are searched in another way than fresh ones.
   await settle();
+  for (const { server } of worlds) await server.ok('grep_file', { path: '.', pattern: 'text' });
+  if (index === 'always')
+    await vi.waitUntil(() => worlds.every(({ server }) => server.stderr().includes('[index] ready')), 30_000);
   const random = randomFrom(seed);
   const replies = new Set();
   for (let round = 0; round < 400; round++) {
@@ -126,7 +137,7 @@ test.skipIf(process.platform !== 'linux').each([
   'while a %s is swapped for a link, each reply is as frequent whatever lies outside (%s, %s, %s)',
   async (_, name, target, inside) => {
     const base = scratch({ 'root/d/a.txt': inside, 'root/d/.env': '', 'outside/a.txt': '' });
-    const { call } = await connect([join(base, 'root')]);
+    const { call } = await connect([join(base, 'root'), '--search-index', inside === 'needle' ? 'always' : 'off']);
     const swapper = spawn(process.execPath, ['-e', SWAPPER, join(base, 'root', name), join(base, target)]);
     const exited = new Promise((resolve) => swapper.on('exit', resolve));
     onTestFinished(() => swapper.kill() && exited);

@@ -1,0 +1,22 @@
+import fs from 'node:fs';
+import type { Disk } from './disk.js';
+import type { Entry } from './entry.js';
+import { ifPossible } from './os-error.js';
+
+/** Tells one version of a file from every other, provided that it was taken after the clock's tick had passed. */
+export interface Stamp {
+  readonly ino: number | bigint;
+  readonly size: number;
+  readonly mtimeMs: number;
+  readonly ctimeMs: number;
+}
+
+export function isSameStamp(a: Stamp, b: Stamp | undefined): boolean {
+  return a.ino === b?.ino && a.ctimeMs === b.ctimeMs && a.size === b.size && a.mtimeMs === b.mtimeMs;
+}
+
+/** The stamps of files in the very folder that `entry` describes. Undefined for each that cannot be examined. */
+export function stampsIn(disk: Disk, folder: string, entry: Entry, names: readonly string[]): (Stamp | undefined)[] {
+  const stampOf = (path: string): Stamp | undefined => ifPossible(() => fs.lstatSync(disk.platform.systemPath(path)));
+  return ifPossible(() => disk.inside(folder, entry, (prefix) => names.map((name) => stampOf(prefix + name)))) ?? [];
+}

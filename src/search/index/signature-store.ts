@@ -1,0 +1,89 @@
+import type { Needs } from './needs.js';
+import { bitOf } from './signature.js';
+
+const LANES = 32;
+const ALL_LANES = -1;
+
+/** Up to 32 signatures of one size, side by side: each row holds the same bit of all, so one read tests them all. */
+interface Page {
+  readonly rows: Int32Array;
+  used: number;
+  /** The lanes that may meet `askedFor`. */
+  passing: number;
+  askedFor: Needs | undefined;
+}
+
+/** Signatures, each in a numbered slot. They lie outside the JavaScript heap, which would grow in proportion. */
+export class SignatureStore {
+  bytes = 0;
+  private readonly pages: (Page | undefined)[] = [];
+  private readonly unusedNumbers: number[] = [];
+  /** By size, the pages that have a free lane. */
+  private readonly withRoom = new Map<number, Set<number>>();
+
+  add(signature: Uint8Array): number {
+    const open = this.pagesWithRoom(8 * signature.length);
+    const [number = this.newPage(8 * signature.length)] = open;
+    const page = this.pages[number] as Page;
+    const lane = 31 - Math.clz32(~page.used);
+    const { rows } = page;
+    const others = ~(1 << lane);
+    for (let bit = 0; bit < rows.length; bit++)
+      rows[bit] = ((rows[bit] as number) & others) | ((((signature[bit >> 3] as number) >> (bit & 7)) & 1) << lane);
+    page.used |= 1 << lane;
+    page.askedFor = undefined;
+    if (page.used === ALL_LANES) open.delete(number);
+    else open.add(number);
+    return number * LANES + lane;
+  }
+
+  remove(slot: number): void {
+    const number = slot >> 5;
+    const page = this.pages[number] as Page;
+    const open = this.pagesWithRoom(page.rows.length);
+    page.used &= ~(1 << slot);
+    open.add(number);
+    if (page.used !== 0) return;
+    open.delete(number);
+    this.pages[number] = undefined;
+    this.unusedNumbers.push(number);
+    this.bytes -= page.rows.byteLength;
+  }
+
+  /** False only if the text in this slot cannot meet `needs`. */
+  mayMeet(slot: number, needs: Needs): boolean {
+    const page = this.pages[slot >> 5] as Page;
+    if (page.askedFor !== needs) {
+      page.passing = lanesMeeting(page.rows, needs, page.used);
+      page.askedFor = needs;
+    }
+    return (page.passing & (1 << slot)) !== 0;
+  }
+
+  private pagesWithRoom(bits: number): Set<number> {
+    const pages = this.withRoom.get(bits) ?? new Set();
+    this.withRoom.set(bits, pages);
+    return pages;
+  }
+
+  private newPage(bits: number): number {
+    const number = this.unusedNumbers.pop() ?? this.pages.length;
+    const rows = new Int32Array(bits);
+    this.pages[number] = { rows, used: 0, passing: 0, askedFor: undefined };
+    this.bytes += rows.byteLength;
+    return number;
+  }
+}
+
+function lanesMeeting(rows: Int32Array, { grams, choices }: Needs, among: number): number {
+  let lanes = among;
+  for (let at = 0; at < grams.length && lanes !== 0; at++)
+    lanes &= rows[bitOf(grams[at] as number, rows.length)] as number;
+  for (const options of choices) {
+    if (lanes === 0) break;
+    let any = 0;
+    for (const option of options) any |= lanesMeeting(rows, option, lanes);
+    lanes = any;
+  }
+  return lanes;
+}
