@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 /** Other people's work inside a package, which that package's own licence does not cover. */
 const EMBEDDED = {
   '@embedpdf/pdfium': ['The libraries and data in PDFium', 'scripts/pdfium-notices.txt'],
+  '@vscode/tree-sitter-wasm': ['Tree-sitter and its grammars', 'scripts/tree-sitter-notices.txt'],
 };
 const RULE = '='.repeat(80);
 

@@ -1,7 +1,10 @@
 import type { ErrorBody } from '../errors.js';
 import type { Language } from './code/languages.js';
 import type { Part } from './code/part.js';
+import type { InputFile } from './input-file.js';
 import type { TableAnswer, TableJob } from './tables/protocol.js';
+
+export type { InputFile };
 
 export interface ExtractedText {
   text: string;
@@ -16,26 +19,20 @@ export interface FittedImage {
   notes: string[];
 }
 
-export interface Source {
-  bytes: Uint8Array;
-  /** Only ever used in messages. */
-  name: string;
-}
-
-export interface TextJob extends Source {
+export interface TextJob extends InputFile {
   task: 'text';
   /** Its name in the registry. */
   format: string;
 }
 
-export interface ImageJob extends Source {
+export interface ImageJob extends InputFile {
   task: 'image';
   maxBytes: number;
   /** From 1. Only a TIFF has more. */
   page: number;
 }
 
-export interface PageJob extends Source {
+export interface PageJob extends InputFile {
   task: 'page';
   format: string;
   page: number;
@@ -43,17 +40,17 @@ export interface PageJob extends Source {
 }
 
 /** `bytes` is UTF-8, with line feeds. */
-export interface CodeJob extends Source {
+export interface CodeJob extends InputFile {
   task: 'code';
   language: Language;
 }
 
-export type Job = TableJob | CodeJob | TextJob | ImageJob | PageJob;
-export type ResultOf<J extends Job> = J extends TableJob
+export type WorkerJob = TableJob | CodeJob | TextJob | ImageJob | PageJob;
+export type ResultOf<J extends WorkerJob> = J extends TableJob
   ? TableAnswer
   : J extends CodeJob
     ? Part[]
     : J extends TextJob
       ? ExtractedText
       : FittedImage;
-export type Reply<J extends Job = Job> = { result: ResultOf<J> } | { error: ErrorBody };
+export type Reply<J extends WorkerJob = WorkerJob> = { result: ResultOf<J> } | { error: ErrorBody };

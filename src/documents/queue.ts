@@ -1,6 +1,6 @@
 import type { Signal } from '../job.js';
 import { cancelled } from './failures.js';
-import type { Job, ResultOf } from './jobs.js';
+import type { ResultOf, WorkerJob } from './jobs.js';
 import { WORKER_IDLE_MS } from './limits.js';
 import { Sandbox, type Terms } from './sandbox.js';
 
@@ -12,7 +12,7 @@ export class JobQueue {
 
   constructor(private readonly idleMs = WORKER_IDLE_MS) {}
 
-  run<J extends Job>(job: J, memoryBytes: number, signal?: Signal, terms?: Terms): Promise<ResultOf<J>> {
+  run<J extends WorkerJob>(job: J, memoryBytes: number, signal?: Signal, terms?: Terms): Promise<ResultOf<J>> {
     if (signal?.aborted) return Promise.reject(cancelled(job.name));
     return new Promise((resolve, reject) => {
       const cancel = () => reject(cancelled(job.name));
@@ -24,7 +24,7 @@ export class JobQueue {
     });
   }
 
-  async #start<J extends Job>(job: J, memoryBytes: number, signal?: Signal, terms?: Terms): Promise<ResultOf<J>> {
+  async #start<J extends WorkerJob>(job: J, memoryBytes: number, signal?: Signal, terms?: Terms): Promise<ResultOf<J>> {
     // A stopped worker must release its memory before the next job's growth is measured.
     if (this.#sandbox?.stopped) {
       await this.#sandbox.stopped;

@@ -2,7 +2,7 @@ import { Worker } from 'node:worker_threads';
 import { type ErrorBody, FileJackError } from '../errors.js';
 import type { Signal } from '../job.js';
 import { cancelled, overExpanding, timedOut, workerFailed } from './failures.js';
-import type { Job, Reply, ResultOf } from './jobs.js';
+import type { Reply, ResultOf, WorkerJob } from './jobs.js';
 import { JOB_TIMEOUT_MS, MIB, WORKER_HEAP_MIB } from './limits.js';
 
 const MEMORY_POLL_MS = 20;
@@ -20,7 +20,7 @@ export interface Terms {
   takesBytes?: boolean;
 }
 
-function conversionTerms({ name, task }: Job): Terms {
+function conversionTerms({ name, task }: WorkerJob): Terms {
   return {
     timeoutMs: JOB_TIMEOUT_MS,
     timedOut: () => timedOut(name),
@@ -53,7 +53,12 @@ export class Sandbox {
     this.stopped ??= this.#worker.terminate();
   }
 
-  run<J extends Job>(job: J, memoryBytes: number, signal?: Signal, terms = conversionTerms(job)): Promise<ResultOf<J>> {
+  run<J extends WorkerJob>(
+    job: J,
+    memoryBytes: number,
+    signal?: Signal,
+    terms = conversionTerms(job),
+  ): Promise<ResultOf<J>> {
     const worker = this.#worker;
     const bytes = terms.takesBytes ? job.bytes : new Uint8Array(job.bytes);
     const baseline = process.memoryUsage.rss();

@@ -1,7 +1,7 @@
 import type { ExtractedText } from './jobs.js';
 import { MAX_TEXT_LENGTH } from './limits.js';
 
-export interface TextSink {
+export interface LineWriter {
   /** Throws once the text is full, which ends the reader. */
   line(text: string): void;
   /** Starts a page, sheet, slide or other part with a marker line. */
@@ -11,7 +11,7 @@ export interface TextSink {
 
 class TextFull extends Error {}
 
-export async function collectText(read: (sink: TextSink) => Promise<void>): Promise<ExtractedText> {
+export async function collectText(read: (sink: LineWriter) => Promise<void>): Promise<ExtractedText> {
   const lines: string[] = [];
   const notes: string[] = [];
   const sections: ExtractedText['sections'] = [];

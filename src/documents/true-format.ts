@@ -3,7 +3,7 @@ import { damaged, encrypted } from './failures.js';
 import type { Format } from './formats/format.js';
 import { FORMATS } from './formats/registry.js';
 import { isOleContainer, isRtf, isZip } from './formats/signatures.js';
-import type { Source } from './jobs.js';
+import type { InputFile } from './jobs.js';
 
 /** The part that only a file of that format has. In an OpenDocument file or a book, it is the media type. */
 const PROOFS: Record<string, RegExp> = {
@@ -23,7 +23,7 @@ const PROOFS: Record<string, RegExp> = {
 };
 
 /** Office documents are often saved under one another's extensions, so what is inside decides among them. */
-export async function trueFormat(named: Format, source: Source): Promise<Format> {
+export async function trueFormat(named: Format, source: InputFile): Promise<Format> {
   if (!(named.name in PROOFS)) return named;
   const parts = await partsOf(source).catch((error) => {
     throw error instanceof FileJackError ? error : damaged(source.name);
@@ -33,7 +33,7 @@ export async function trueFormat(named: Format, source: Source): Promise<Format>
   return [named, ...FORMATS].find(isProven) ?? named;
 }
 
-async function partsOf(source: Source): Promise<string[]> {
+async function partsOf(source: InputFile): Promise<string[]> {
   if (isRtf(source.bytes)) return ['{\\rtf'];
   if (isOleContainer(source.bytes)) return new (await import('./compound-file.js')).CompoundFile(source.bytes).paths;
   if (!isZip(source.bytes)) return [];

@@ -2,12 +2,12 @@ import { parentPort } from 'node:worker_threads';
 import { FileJackError } from '../errors.js';
 import { damaged, NestedTooDeeply, tooComplex, workerFailed } from './failures.js';
 import { FORMATS } from './formats/registry.js';
-import type { Job, Reply, ResultOf } from './jobs.js';
+import type { Reply, ResultOf, WorkerJob } from './jobs.js';
 import { collectText } from './text-sink.js';
 import { trueFormat } from './true-format.js';
 
 /** Loading is apart from running, so that a broken installation is not blamed on the file. */
-async function load(job: Job): Promise<() => Promise<ResultOf<Job>>> {
+async function load(job: WorkerJob): Promise<() => Promise<ResultOf<WorkerJob>>> {
   if (job.task === 'code') {
     const outline = await (await import('./code/definitions.js')).loadOutliner(job.language);
     return async () => outline(job);
@@ -37,7 +37,7 @@ async function load(job: Job): Promise<() => Promise<ResultOf<Job>>> {
     });
 }
 
-async function answer(job: Job): Promise<Reply> {
+async function answer(job: WorkerJob): Promise<Reply> {
   try {
     const run = await load(job).catch((error) => {
       throw error instanceof FileJackError ? error : workerFailed(job.name);
@@ -52,4 +52,4 @@ async function answer(job: Job): Promise<Reply> {
 // A library may leave promises rejected when it meets damage; they must not end the thread.
 process.on('unhandledRejection', () => {});
 
-parentPort?.on('message', async (job: Job) => parentPort?.postMessage(await answer(job)));
+parentPort?.on('message', async (job: WorkerJob) => parentPort?.postMessage(await answer(job)));

@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import type { Entry, ZipFile } from 'yauzl';
 import { damaged, encrypted, overExpanding } from './failures.js';
-import type { Source } from './jobs.js';
+import type { InputFile } from './jobs.js';
 import { MAX_PART_BYTES, maxInflatedBytes } from './limits.js';
 import { entryName, openZip } from './zip.js';
 
@@ -10,12 +10,12 @@ export class ZipPackage {
   #inflated = 0;
 
   private constructor(
-    private readonly source: Source,
+    private readonly source: InputFile,
     private readonly zip: ZipFile,
     private readonly entries: Map<string, Entry>,
   ) {}
 
-  static async open(source: Source): Promise<ZipPackage> {
+  static async open(source: InputFile): Promise<ZipPackage> {
     const zip = await openZip(source.bytes);
     const entries = new Map<string, Entry>();
     for await (const entry of zip.eachEntry()) entries.set(entryName(entry), entry);

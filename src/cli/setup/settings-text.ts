@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { badConfig } from '../../config/values.js';
 import { type Client, type Entry, TRANSPORT_KEYS, type Value } from './clients.js';
-import { isTable, type Syntax, valueAt, withValue } from './syntax.js';
+import { isTable, type Syntax, type Table, valueAt, withValue } from './syntax.js';
 
 /** The text of a client's settings with FileJack's entry in it. Keys that the user added to that entry stay. */
 export async function withEntry(client: Client, entry: Entry, text: string, path: string): Promise<string> {

@@ -1,13 +1,13 @@
 import type { Container } from '../containers/container.js';
 import type { Embedded } from '../containers/embedded.js';
-import type { FittedImage, Source } from '../jobs.js';
+import type { FittedImage, InputFile } from '../jobs.js';
 import type { Grid } from '../tables/reading/grid.js';
-import type { TextSink } from '../text-sink.js';
+import type { LineWriter } from '../text-sink.js';
 
-export type Reader = (source: Source, sink: TextSink) => Promise<void>;
-export type SheetReader = (source: Source, isWanted: (sheet: string) => boolean) => AsyncIterable<Grid>;
+export type Reader = (source: InputFile, sink: LineWriter) => Promise<void>;
+export type SheetReader = (source: InputFile, isWanted: (sheet: string) => boolean) => AsyncIterable<Grid>;
 /** Pages count from 1. */
-export type PageRenderer = (source: Source, page: number, maxBytes: number) => Promise<FittedImage>;
+export type PageRenderer = (source: InputFile, page: number, maxBytes: number) => Promise<FittedImage>;
 
 /**
  * A kind of file whose text is not simply its bytes. Reading, searching, diffing and the refusal to write text over

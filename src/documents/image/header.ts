@@ -1,6 +1,6 @@
 import { imageMeta } from 'image-meta';
 import { damagedImage, tooManyPixels } from '../failures.js';
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { MAX_IMAGE_PIXELS } from '../limits.js';
 
 /** The formats that can be decoded, and the media type of those that clients accept as they are. */
@@ -23,7 +23,7 @@ export interface ImageHeader {
 }
 
 /** Refuses a pixel bomb without decoding any of it. */
-export function readImageHeader({ bytes, name }: Source): ImageHeader {
+export function readImageHeader({ bytes, name }: InputFile): ImageHeader {
   const { type = 'unknown', width, height, orientation = 1, animated = false } = measure(bytes, name);
   if (!FORMATS.has(type)) throw damagedImage(name);
   expectDecodable(name, width, height);

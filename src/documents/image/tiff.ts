@@ -1,6 +1,6 @@
 import UTIF, { type IFD } from 'utif2';
 import { damagedImage, noSuchPage, unsupportedImage } from '../failures.js';
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { expectDecodable } from './header.js';
 import type { Pixels } from './pixels.js';
 
@@ -26,7 +26,7 @@ const THUMBNAIL = 1;
 const values = (directory: IFD, tag: number): number[] => (directory[`t${tag}`] as number[] | undefined) ?? [];
 
 export function decodeTiff(
-  { bytes, name }: Source,
+  { bytes, name }: InputFile,
   page: number,
 ): { pixels: Pixels; orientation: number; pages: number } {
   const buffer = new Uint8Array(bytes).buffer;

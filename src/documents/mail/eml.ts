@@ -1,13 +1,13 @@
 import PostalMime, { type Address, type RawEmail } from 'postal-mime';
 import { damaged, encryptedMail } from '../failures.js';
 import { isMail } from '../formats/signatures.js';
-import type { Source } from '../jobs.js';
-import type { TextSink } from '../text-sink.js';
+import type { InputFile } from '../jobs.js';
+import type { LineWriter } from '../text-sink.js';
 import { type Message, writeMessage } from './message.js';
 
 const ENCRYPTED = /^\s*(?:multipart\/encrypted|application\/(?:x-)?pkcs7-mime(?!.*signed-data))/is;
 
-export async function readEml({ bytes, name }: Source, sink: TextSink): Promise<void> {
+export async function readEml({ bytes, name }: InputFile, sink: LineWriter): Promise<void> {
   if (!isMail(bytes)) throw damaged(name);
   const start = Buffer.from(bytes.subarray(0, 1000)).toString('latin1');
   const skipped = /^(?:\xef\xbb\xbf)?\s*(?:From .*\r?\n)?/.exec(start)?.[0].length;

@@ -1,7 +1,7 @@
 import { MAX_MAIL_DEPTH } from '../limits.js';
 import { bodyText, mark } from '../marks.js';
 import { htmlText } from '../markup/html.js';
-import { oneLine, type TextSink } from '../text-sink.js';
+import { type LineWriter, oneLine } from '../text-sink.js';
 
 export interface Message {
   headers: Record<string, string | undefined>;
@@ -20,7 +20,7 @@ interface Attachment {
 
 export async function writeMessage(
   { headers, text, html, attachments }: Message,
-  sink: TextSink,
+  sink: LineWriter,
   depth = 0,
 ): Promise<void> {
   for (const [name, value] of Object.entries(headers)) if (value?.trim()) sink.line(`${name}: ${oneLine(value)}`);

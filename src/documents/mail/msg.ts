@@ -2,9 +2,9 @@ import { decompressRTF } from '@kenjiuno/decompressrtf';
 import library, { type FieldsData } from '@kenjiuno/msgreader';
 import { codecFor } from '../../text/codec.js';
 import { damaged, encryptedMail } from '../failures.js';
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { decodeMarkup } from '../markup/tree.js';
-import { collectText, type TextSink } from '../text-sink.js';
+import { collectText, type LineWriter } from '../text-sink.js';
 import { asBuffer } from '../zip.js';
 import { type Message, writeMessage } from './message.js';
 
@@ -21,7 +21,7 @@ const CODE_PAGES: Record<number, string> = {
 };
 
 /** Reads an Outlook message. */
-export async function readMsg({ bytes, name }: Source, sink: TextSink): Promise<void> {
+export async function readMsg({ bytes, name }: InputFile, sink: LineWriter): Promise<void> {
   const parse = (ansiEncoding?: string): FieldsData => {
     const reader = new MsgReader(new DataView(bytes.buffer, bytes.byteOffset, bytes.length));
     reader.parserConfig = { ansiEncoding };

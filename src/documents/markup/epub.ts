@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
 import { copyProtected, damaged } from '../failures.js';
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { mark } from '../marks.js';
-import type { TextSink } from '../text-sink.js';
+import type { LineWriter } from '../text-sink.js';
 import { ZipPackage } from '../zip-package.js';
 import { ClassStyles } from './css.js';
 import { htmlText } from './html.js';
@@ -12,7 +12,7 @@ import { allNamed, decodeMarkup, type ParentNode, parseXml, plainText, writeLine
 const ENCRYPTION = 'META-INF/encryption.xml';
 const FACTS = { title: 'Title', creator: 'Author' };
 
-export async function readEpub(source: Source, sink: TextSink): Promise<void> {
+export async function readEpub(source: InputFile, sink: LineWriter): Promise<void> {
   const file = await ZipPackage.open(source);
   const xml = async (path: string): Promise<ParentNode> => parseXml(await decodeMarkup(await file.read(path)));
   const packagePath = allNamed(await xml('META-INF/container.xml'), 'rootfile')[0]?.attribs['full-path'] ?? '';

@@ -1,6 +1,6 @@
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { bodyText, heading, linked, mark } from '../marks.js';
-import { type TextSink, tableRow } from '../text-sink.js';
+import { type LineWriter, tableRow } from '../text-sink.js';
 import { asBuffer } from '../zip.js';
 import { ClassStyles } from './css.js';
 import { mathText } from './math.js';
@@ -32,7 +32,7 @@ const MAX_SPAN = 64;
 /** Stands for a space that must survive the trimming of lines. */
 const KEPT_SPACE = '\0';
 
-export async function readHtml({ bytes }: Source, sink: TextSink): Promise<void> {
+export async function readHtml({ bytes }: InputFile, sink: LineWriter): Promise<void> {
   writeLines(htmlText(await decodeMarkup(asBuffer(bytes))), sink);
 }
 

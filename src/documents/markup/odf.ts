@@ -1,7 +1,7 @@
 import { damaged } from '../failures.js';
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { mark } from '../marks.js';
-import { oneLine, type TextSink } from '../text-sink.js';
+import { type LineWriter, oneLine } from '../text-sink.js';
 import type { ZipPackage } from '../zip-package.js';
 import { mathText } from './math.js';
 import { openOdf } from './odf-package.js';
@@ -19,7 +19,7 @@ import {
 } from './tree.js';
 
 /** Reads an OpenDocument text or presentation. */
-export async function readOdf(source: Source, sink: TextSink): Promise<void> {
+export async function readOdf(source: InputFile, sink: LineWriter): Promise<void> {
   const file = await openOdf(source);
   const content = await xmlOf(file, 'content.xml');
   const shared = file.has('styles.xml') ? await xmlOf(file, 'styles.xml') : parseXml('');

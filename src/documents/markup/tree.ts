@@ -3,7 +3,7 @@ import { DomUtils, Parser, type ParserOptions } from 'htmlparser2';
 import { detectEncoding, inMemory, PLAIN } from '../../text/encoding.js';
 import { NestedTooDeeply } from '../failures.js';
 import { MAX_MARKUP_DEPTH } from '../limits.js';
-import type { TextSink } from '../text-sink.js';
+import type { LineWriter } from '../text-sink.js';
 
 export { type ChildNode, type Element, isTag, isText, type ParentNode };
 
@@ -75,7 +75,7 @@ export function linesIn(text: string): string[] {
   return text.split('\n').flatMap((line) => line.trimEnd() || []);
 }
 
-export function writeLines(text: string, sink: TextSink): void {
+export function writeLines(text: string, sink: LineWriter): void {
   for (const line of linesIn(text)) sink.line(line);
 }
 

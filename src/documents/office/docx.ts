@@ -1,5 +1,5 @@
-import type { Source } from '../jobs.js';
-import type { TextSink } from '../text-sink.js';
+import type { InputFile } from '../jobs.js';
+import type { LineWriter } from '../text-sink.js';
 import { Attachments } from './attachments.js';
 import { Blocks } from './docx-blocks.js';
 import { Numbering } from './docx-numbering.js';
@@ -9,7 +9,7 @@ import { attribute } from './xml.js';
 
 const BLOCKS = ['p', 'tbl', 'AlternateContent', 'oMath', 'altChunk'];
 
-export async function readDocx(source: Source, sink: TextSink): Promise<void> {
+export async function readDocx(source: InputFile, sink: LineWriter): Promise<void> {
   const file = await OfficePackage.open(source);
   const main = await file.mainPart('word');
   const related = await file.relationships(main);

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Entry, ZipFile } from 'yauzl';
 import { damaged, encrypted, legacyOffice, overExpanding } from '../failures.js';
 import { isOleContainer } from '../formats/signatures.js';
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { maxInflatedBytes } from '../limits.js';
 import { asBuffer, entryName, openZip } from '../zip.js';
 import { eachElement, type XmlElement } from './xml.js';
@@ -22,12 +22,12 @@ export class OfficePackage {
   #lastLinks: { list: string; links: Record<string, string>[] } | undefined;
 
   private constructor(
-    private readonly source: Source,
+    private readonly source: InputFile,
     private readonly zip: ZipFile,
     private readonly entries: Map<string, Entry>,
   ) {}
 
-  static async open(source: Source): Promise<OfficePackage> {
+  static async open(source: InputFile): Promise<OfficePackage> {
     if (isOleContainer(source.bytes)) {
       const isEncrypted = asBuffer(source.bytes).includes(Buffer.from('EncryptedPackage', 'utf16le'));
       throw isEncrypted ? encrypted(source.name) : legacyOffice(source.name);

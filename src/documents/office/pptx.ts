@@ -1,6 +1,6 @@
 import { damaged } from '../failures.js';
-import type { Source } from '../jobs.js';
-import { oneLine, type TextSink } from '../text-sink.js';
+import type { InputFile } from '../jobs.js';
+import { type LineWriter, oneLine } from '../text-sink.js';
 import { Attachments } from './attachments.js';
 import { paragraphText } from './drawing-text.js';
 import { OfficePackage, partOfType } from './package.js';
@@ -9,7 +9,7 @@ import { attribute, child, descendants, type XmlElement } from './xml.js';
 
 type Authors = Map<string | undefined, string | undefined>;
 
-export async function readPptx(source: Source, sink: TextSink): Promise<void> {
+export async function readPptx(source: InputFile, sink: LineWriter): Promise<void> {
   const file = await OfficePackage.open(source);
   const main = await file.mainPart('ppt');
   const shared = await file.relationships(main);

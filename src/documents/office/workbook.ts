@@ -1,5 +1,5 @@
 import { damaged } from '../failures.js';
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { OfficePackage, partOfType, type Relationship } from './package.js';
 import { type CellContent, type CellTables, cellContent, fontOf, richText } from './xlsx-cells.js';
 import { numberStyles } from './xlsx-numbers.js';
@@ -30,7 +30,7 @@ export class Workbook {
     private readonly tables: CellTables,
   ) {}
 
-  static async open(source: Source): Promise<Workbook> {
+  static async open(source: InputFile): Promise<Workbook> {
     const file = await OfficePackage.open(source);
     const main = await file.mainPart('xl');
     const related = await file.relationships(main);

@@ -1,12 +1,12 @@
-import type { Source } from '../jobs.js';
-import { type TextSink, tableCell } from '../text-sink.js';
+import type { InputFile } from '../jobs.js';
+import { type LineWriter, tableCell } from '../text-sink.js';
 import { columnName, type Row, Workbook } from './workbook.js';
 import { sheetExtras } from './xlsx-extras.js';
 
 /** Past this many empty columns a cell is labelled with its column, so a sparse row stays short. */
 const MAX_GAP = 8;
 
-export async function readXlsx(source: Source, sink: TextSink): Promise<void> {
+export async function readXlsx(source: InputFile, sink: LineWriter): Promise<void> {
   const workbook = await Workbook.open(source);
   for (const sheet of workbook.sheets) {
     sink.section(`sheet: ${sheet.name}`);

@@ -2,7 +2,7 @@
 import { init, type WrappedPdfiumModule } from '@embedpdf/pdfium';
 import wasm from '@embedpdf/pdfium/pdfium.wasm';
 import { damaged, encrypted, overExpanding } from '../failures.js';
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { pdfMemoryBytes } from '../limits.js';
 
 const WRONG_PASSWORD = 4;
@@ -18,7 +18,7 @@ export class Engine {
   /** The same functions without the wrapper that converts strings and booleans, for calls made for every glyph. */
   readonly direct: WrappedPdfiumModule;
   readonly #memory: { buffer: ArrayBuffer; grow(pages: number): number };
-  #source: Source = { bytes: new Uint8Array(), name: '' };
+  #source: InputFile = { bytes: new Uint8Array(), name: '' };
   #isExhausted = false;
 
   private constructor(readonly api: WrappedPdfiumModule) {
@@ -36,7 +36,7 @@ export class Engine {
   }
 
   /** Runs `use` on the open document. After a failure the engine may be in any state, so it is not used again. */
-  static async open<T>(source: Source, use: (engine: Engine, document: number) => T): Promise<T> {
+  static async open<T>(source: InputFile, use: (engine: Engine, document: number) => T): Promise<T> {
     const engine = idle ?? new Engine(await init({ wasmBinary: wasm.buffer, print() {}, printErr() {} }));
     idle = undefined;
     engine.#source = source;

@@ -1,8 +1,8 @@
 import { damaged, overExpanding, SEE_PAGE, scanned } from '../failures.js';
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { MAX_PAGE_GLYPHS, pdfMemoryBytes } from '../limits.js';
 import { bodyText, counted, heading } from '../marks.js';
-import type { TextSink } from '../text-sink.js';
+import type { LineWriter } from '../text-sink.js';
 import { Engine } from './engine.js';
 import { annotationsOf, attachmentsOf, type Bookmark, bookmarksOf, objectsOf } from './extras.js';
 import { repaired } from './glyph-repairs.js';
@@ -12,13 +12,13 @@ import { runsOf } from './runs.js';
 
 const MAX_LISTED_RANGES = 20;
 
-export function readPdf(source: Source, sink: TextSink): Promise<void> {
+export function readPdf(source: InputFile, sink: LineWriter): Promise<void> {
   return Engine.open(source, (engine, document) =>
     engine.withForm(document, (form) => readPages(engine, document, form, source, sink)),
   );
 }
 
-function readPages(engine: Engine, document: number, form: number, { name, bytes }: Source, sink: TextSink): void {
+function readPages(engine: Engine, document: number, form: number, { name, bytes }: InputFile, sink: LineWriter): void {
   const { api } = engine;
   const bookmarks = bookmarksOf(engine, document);
   const fields = new Set<string>();

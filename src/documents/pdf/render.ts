@@ -1,6 +1,6 @@
 import { damaged, noSuchPage } from '../failures.js';
 import { toJpeg } from '../image/scale.js';
-import type { FittedImage, Source } from '../jobs.js';
+import type { FittedImage, InputFile } from '../jobs.js';
 import { MAX_IMAGE_SIDE } from '../limits.js';
 import { Engine } from './engine.js';
 
@@ -11,7 +11,7 @@ const WHITE = 0xffffffff;
 const WITH_ANNOTATIONS = 0x01;
 const RED_FIRST = 0x10;
 
-export function renderPdfPage(source: Source, number: number, maxBytes: number): Promise<FittedImage> {
+export function renderPdfPage(source: InputFile, number: number, maxBytes: number): Promise<FittedImage> {
   return Engine.open(source, (engine, document) =>
     engine.withForm(document, (form) => {
       const { api } = engine;

@@ -5,7 +5,7 @@ import CFB from 'cfb';
 import { CompoundFile } from '../compound-file.js';
 import { damaged } from '../failures.js';
 import { isBareBiff, isOleContainer, isZip } from '../formats/signatures.js';
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { decodeMarkup } from '../markup/tree.js';
 import { dateText, type NumberStyle, styleOf } from '../office/xlsx-numbers.js';
 import { asBuffer } from '../zip.js';
@@ -27,7 +27,7 @@ const ERRORS: Record<number, string> = {
 type Prepared = Partial<XlsExtras> & { data: Buffer | string };
 
 /** The typed cells of an xls or xlsb file, or of an Excel 2003 XML file. */
-export async function openExcel(source: Source): Promise<Workbook> {
+export async function openExcel(source: InputFile): Promise<Workbook> {
   const { data, drawings = {}, richTexts } = await prepare(source);
   const type = typeof data === 'string' ? 'string' : 'buffer';
   const book = sheetJs.read(data, {
@@ -66,7 +66,7 @@ export async function openExcel(source: Source): Promise<Workbook> {
   return { sheets, drawings };
 }
 
-async function prepare(source: Source): Promise<Prepared> {
+async function prepare(source: InputFile): Promise<Prepared> {
   const { bytes, name } = source;
   if (isZip(bytes)) return prepareXlsb(source);
   if (isBareBiff(bytes)) return { data: asBuffer(bytes), ...xlsExtras(asBuffer(bytes), name) };
@@ -77,7 +77,7 @@ async function prepare(source: Source): Promise<Prepared> {
   return { data, ...xlsExtras(data, name) };
 }
 
-async function prepareXlsb(source: Source): Promise<Prepared> {
+async function prepareXlsb(source: InputFile): Promise<Prepared> {
   await (await ZipPackage.open(source)).expectBounded();
   const file = await ZipPackage.open(source);
   if (!file.has('xl/workbook.bin')) throw damaged(source.name);

@@ -1,5 +1,5 @@
 import { damaged, tooComplex } from '../failures.js';
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { MAX_REPEATED_CELLS } from '../limits.js';
 import { openOdf } from '../markup/odf-package.js';
 import { OdfStyles } from '../markup/odf-styles.js';
@@ -21,7 +21,7 @@ import type { Cell, Row, Value, Workbook } from './model.js';
 const NUMBER_STYLES = ['number-style', 'currency-style', 'percentage-style'];
 
 /** The typed cells of an OpenDocument spreadsheet. Its XML is many times the size of its values, so it is streamed. */
-export async function openOds(source: Source): Promise<Workbook> {
+export async function openOds(source: InputFile): Promise<Workbook> {
   const file = await openOdf(source);
   const shared = parseXml(file.has('styles.xml') ? (await file.read('styles.xml')).toString() : '');
   const workbook: Workbook = { sheets: [], drawings: {} };

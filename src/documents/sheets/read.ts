@@ -1,11 +1,11 @@
 import { damaged } from '../failures.js';
 import { isBareBiff, isHtml, isOfficePackage, isSpreadsheetXml, isWebArchive } from '../formats/signatures.js';
-import type { Source } from '../jobs.js';
-import type { TextSink } from '../text-sink.js';
+import type { InputFile } from '../jobs.js';
+import type { LineWriter } from '../text-sink.js';
 import { writeWorkbook } from './text.js';
 
 /** A web page is read as one, since a spreadsheet library would guess at its numbers and dates. */
-export async function readExcel(source: Source, sink: TextSink): Promise<void> {
+export async function readExcel(source: InputFile, sink: LineWriter): Promise<void> {
   const { bytes, name } = source;
   if (isOfficePackage(bytes) || isBareBiff(bytes) || isSpreadsheetXml(bytes))
     return writeWorkbook(await (await import('./excel.js')).openExcel(source), sink);
@@ -14,6 +14,6 @@ export async function readExcel(source: Source, sink: TextSink): Promise<void> {
   throw damaged(name);
 }
 
-export async function readOds(source: Source, sink: TextSink): Promise<void> {
+export async function readOds(source: InputFile, sink: LineWriter): Promise<void> {
   writeWorkbook(await (await import('./ods.js')).openOds(source), sink);
 }

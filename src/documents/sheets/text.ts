@@ -1,14 +1,14 @@
 import { comment, counted } from '../marks.js';
 import { columnName } from '../office/workbook.js';
 import { type NumberStyle, numberText, styleOf } from '../office/xlsx-numbers.js';
-import { oneLine, type TextSink, tableCell } from '../text-sink.js';
+import { type LineWriter, oneLine, tableCell } from '../text-sink.js';
 import type { Cell, Value, Workbook } from './model.js';
 
 /** Past this many empty columns a cell is labelled with its column, so a sparse row stays short. */
 const MAX_GAP = 8;
 
 /** Writes a workbook in the layout of an xlsx file. */
-export function writeWorkbook({ sheets, drawings }: Workbook, sink: TextSink): void {
+export function writeWorkbook({ sheets, drawings }: Workbook, sink: LineWriter): void {
   const textOf = valueFormatter();
   for (const sheet of sheets) {
     sink.section(`sheet: ${sheet.name}`);

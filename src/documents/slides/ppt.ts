@@ -1,9 +1,9 @@
 import { CompoundFile } from '../compound-file.js';
 import { damaged, encrypted, obsolete } from '../failures.js';
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { comment, mark } from '../marks.js';
 import { writeLines } from '../markup/tree.js';
-import { oneLine, type TextSink, tableRow } from '../text-sink.js';
+import { type LineWriter, oneLine, tableRow } from '../text-sink.js';
 import { kindOf, NOTES_TEXT, textOf } from './ppt-text.js';
 import { childOf, childrenOf, findAll, type PptRecord, recordAt, startingAt, stringOf, TYPE } from './records.js';
 
@@ -21,7 +21,7 @@ interface Page {
 }
 
 /** Reads a PowerPoint 97-2003 file. */
-export async function readPpt({ bytes, name }: Source, sink: TextSink): Promise<void> {
+export async function readPpt({ bytes, name }: InputFile, sink: LineWriter): Promise<void> {
   const file = new CompoundFile(bytes);
   const [stream, user] = [file.stream('PowerPoint Document'), file.stream('Current User')];
   if (file.stream('PersistentStorage Directory') || file.stream('PP40')) throw obsolete(name, 'PowerPoint 95 or older');

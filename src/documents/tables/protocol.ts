@@ -1,4 +1,4 @@
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../input-file.js';
 import type { Hints } from './hints.js';
 
 /** An integer is a `bigint` only where a number would lose digits. */
@@ -27,7 +27,7 @@ export type Content =
   | { kind: 'sqlite'; log: Uint8Array | undefined }
   | { kind: 'workbook'; format: string };
 
-export interface TableJob extends Source {
+export interface TableJob extends InputFile {
   task: 'table';
   /** Equal versions mean equal tables. */
   version: string;

@@ -11,7 +11,7 @@ import wasm from '@firecrawl/anydoc-wasm/anydoc_wasm_bg.wasm';
 import { encrypted, tooComplex } from '../failures.js';
 import { bodyText, heading, linked, mark, scripted, struck } from '../marks.js';
 import { linesIn, listItem, ordinal } from '../markup/tree.js';
-import { oneLine, type TextSink, tableRow } from '../text-sink.js';
+import { type LineWriter, oneLine, tableRow } from '../text-sink.js';
 
 /**
  * The converter reads only the body, and keeps no raised or lowered text. So the bytes are prepared for it: bold
@@ -29,7 +29,7 @@ export function convert(
   prepared: Uint8Array,
   format: 'doc' | 'rtf',
   name: string,
-  sink: TextSink,
+  sink: LineWriter,
 ): { pictures: number } {
   const { blocks, notes } = parse(prepared, format, name);
   const labels = new Map<string, string>();

@@ -1,9 +1,9 @@
 import { CompoundFile } from '../compound-file.js';
 import { damaged, encrypted, obsolete } from '../failures.js';
 import { isHtml, isOleContainer, isWebArchive } from '../formats/signatures.js';
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { counted } from '../marks.js';
-import type { TextSink } from '../text-sink.js';
+import type { LineWriter } from '../text-sink.js';
 import { convert } from './anydoc.js';
 import { withAllStories } from './doc-stories.js';
 
@@ -26,7 +26,7 @@ const SPRM = {
   doubleStrike: 0x2a53,
 };
 
-export async function readDoc(source: Source, sink: TextSink): Promise<void> {
+export async function readDoc(source: InputFile, sink: LineWriter): Promise<void> {
   const { bytes, name } = source;
   if (isWebArchive(bytes)) return (await import('../mail/eml.js')).readEml(source, sink);
   if (isHtml(bytes)) return (await import('../markup/html.js')).readHtml(source, sink);

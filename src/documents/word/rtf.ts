@@ -1,8 +1,8 @@
 import { damaged, NestedTooDeeply } from '../failures.js';
 import { isRtf } from '../formats/signatures.js';
-import type { Source } from '../jobs.js';
+import type { InputFile } from '../jobs.js';
 import { MAX_MARKUP_DEPTH } from '../limits.js';
-import type { TextSink } from '../text-sink.js';
+import type { LineWriter } from '../text-sink.js';
 import { asBuffer } from '../zip.js';
 import { convert, SECTION_START } from './anydoc.js';
 
@@ -16,7 +16,7 @@ interface Diversion {
   depth: number;
 }
 
-export async function readRtf({ bytes, name }: Source, sink: TextSink): Promise<void> {
+export async function readRtf({ bytes, name }: InputFile, sink: LineWriter): Promise<void> {
   if (!isRtf(bytes)) throw damaged(name);
   const text = asBuffer(bytes).toString('latin1');
   const { prepared, isWhole } = prepare(text.slice(text.indexOf('{')));

@@ -1,6 +1,6 @@
 import { sendOutline } from '../../parts/file-outline.js';
-import { folderMap } from '../../parts/folder-map.js';
 import { withText } from '../../read/open-text.js';
+import { folderMap } from '../../search/map/folder-map.js';
 import { common, defineTool, flag } from '../tool.js';
 
 export const outlineTool = defineTool({

@@ -1,6 +1,6 @@
 import { count } from '../../../text/format.js';
 import { damaged } from '../../failures.js';
-import type { Source } from '../../jobs.js';
+import type { InputFile } from '../../jobs.js';
 import { asBuffer } from '../../zip.js';
 import { type Connection, quoteName, SqlError } from '../sql/connection.js';
 import { guardNumbers } from '../sql/guard.js';
@@ -12,7 +12,7 @@ import { withLogApplied } from './write-ahead-log.js';
 const LOG_MODE = { start: 18, end: 20, off: 1 };
 const PAGE_SIZE_OFFSET = 16;
 
-export function currentImage({ bytes: file, name }: Source, log: Uint8Array | undefined): Buffer {
+export function currentImage({ bytes: file, name }: InputFile, log: Uint8Array | undefined): Buffer {
   const image = log ? withLogApplied(asBuffer(file), asBuffer(log)) : asBuffer(file);
   // SQLite would read the missing end of a last page as zeros. A page size of 1 stands for 65,536.
   const pageBytes = image.readUInt16BE(PAGE_SIZE_OFFSET);

@@ -1,5 +1,5 @@
 import { parseDocument } from 'htmlparser2';
-import type { Source } from '../../jobs.js';
+import type { InputFile } from '../../jobs.js';
 import { allNamed, childrenNamed, decodeMarkup, type Element, plainText } from '../../markup/tree.js';
 import type { Row, Workbook } from '../../sheets/model.js';
 import { asBuffer } from '../../zip.js';
@@ -8,7 +8,7 @@ import { asBuffer } from '../../zip.js';
 const MAX_COLUMN_SPAN = 1000;
 
 /** The tables of a web page, which is what many programs write when they "export to Excel". */
-export async function openWebPage({ bytes }: Source): Promise<Pick<Workbook, 'sheets'>> {
+export async function openWebPage({ bytes }: InputFile): Promise<Pick<Workbook, 'sheets'>> {
   const page = parseDocument(await decodeMarkup(asBuffer(bytes)));
   // A table that holds another is there for the layout.
   const tables = allNamed(page, 'table').filter((table) => allNamed(table, 'table').length === 0);

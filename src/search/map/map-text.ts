@@ -1,4 +1,4 @@
-import { count, oneLine, showName } from '../text/format.js';
+import { count, oneLine, showName } from '../../text/format.js';
 import type { Branch } from './tree.js';
 
 /** A file or folder that may go on the map. */

@@ -1,16 +1,16 @@
-import { FileJackError } from '../errors.js';
-import { closing } from '../fence/open-file.js';
-import type { Place } from '../fence/place.js';
-import type { CacheSlot } from '../fence/stamp-cache.js';
-import { Job } from '../job.js';
-import { textOf } from '../read/open-text.js';
-import { fileSource } from '../read/source.js';
-import { statEntries } from '../search/folder-totals.js';
-import { Skipped } from '../search/skipped.js';
-import { clip, showName, someOf } from '../text/format.js';
-import { highlightsOf } from './highlights.js';
+import { FileJackError } from '../../errors.js';
+import { closing } from '../../fence/open-file.js';
+import type { Place } from '../../fence/place.js';
+import type { CacheSlot } from '../../fence/stamp-cache.js';
+import { Job } from '../../job.js';
+import { highlightsOf } from '../../parts/highlights.js';
+import { isCode, isDocument, isProse } from '../../parts/parts.js';
+import { textOf } from '../../read/open-text.js';
+import { fileSource } from '../../read/source.js';
+import { clip, showName, someOf } from '../../text/format.js';
+import { statEntries } from '../folder-totals.js';
+import { Skipped } from '../skipped.js';
 import { type Item, mapText } from './map-text.js';
-import { isCode, isDocument, isProse } from './parts.js';
 import {
   type Branch,
   growTree,

@@ -1,12 +1,12 @@
-import { formatNamed } from '../documents/recognition.js';
-import { FileJackError } from '../errors.js';
-import { Folder } from '../fence/folder.js';
-import type { Place } from '../fence/place.js';
-import type { Job } from '../job.js';
-import { Denial } from '../policy/denial.js';
-import type { Skipped } from '../search/skipped.js';
-import { Walk } from '../search/walk.js';
-import { isCode, isDocument, isProse } from './parts.js';
+import { formatNamed } from '../../documents/recognition.js';
+import { FileJackError } from '../../errors.js';
+import { Folder } from '../../fence/folder.js';
+import type { Place } from '../../fence/place.js';
+import type { Job } from '../../job.js';
+import { isCode, isDocument, isProse } from '../../parts/parts.js';
+import { Denial } from '../../policy/denial.js';
+import type { Skipped } from '../skipped.js';
+import { Walk } from '../walk.js';
 
 /** A folder, with what it holds at any depth. */
 export interface Branch {
