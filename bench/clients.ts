@@ -97,7 +97,7 @@ export abstract class Client {
   }
 
   /** Waits until the server's log has a match. */
-  async logged(pattern: RegExp, timeoutMs = 60_000): Promise<RegExpExecArray> {
+  async logged(pattern: RegExp, timeoutMs = 180_000): Promise<RegExpExecArray> {
     const signal = AbortSignal.timeout(timeoutMs);
     for (;;) {
       const match = pattern.exec(this.log);

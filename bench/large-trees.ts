@@ -61,6 +61,8 @@ async function repeatedSearch(tree: string, pattern: string, server: Client, fff
   const [ours, scans, indexed]: [number[], number[], number[]] = [[], [], []];
   let fffHits = '';
   for (let round = 0; round < QUICK_ROUNDS; round++) {
+    // Another search comes between, so that what FileJack keeps for an answer's later pages cannot serve this one.
+    await server.whole('grep_file', { path: tree, pattern: 'sched_fork' });
     ours.push(await timeSearch(byFileJack(server, tree, pattern), expected));
     const [ms, reply] = await timed(() => fff.text('fff_grep', { pattern, mode }));
     indexed.push(ms);
