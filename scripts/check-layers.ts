@@ -13,7 +13,7 @@ const RULES: { pattern: RegExp; allowedIn: string[]; why: string }[] = [
     why: 'only the fence touches the disk or starts programs',
   },
   {
-    pattern: /\bdisk\.\w/,
+    pattern: /(?<!\/)\bdisk\.\w/,
     allowedIn: ['cli', 'config', 'changes', 'search', 'fence'],
     why: 'the disk takes any path; reach it through a Place or a Folder',
   },

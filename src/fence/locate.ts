@@ -7,7 +7,7 @@ import { asTyped, fold, mayHaveLookAlike } from '../text/names.js';
 import type { Entry, View } from './entry.js';
 import { MAX_LINKS } from './operator-files.js';
 import { about } from './os-error.js';
-import { Place, visibleNames } from './place.js';
+import { NO_GLOBS, Place, visibleNames } from './place.js';
 import type { Rooted, Workspace } from './workspace.js';
 
 export interface LocateOptions {
@@ -151,7 +151,7 @@ class Resolution {
   private refuseName(problem: string | undefined): void {
     if (problem === undefined) return;
     const message = `Access denied: Path "${this.input}" ${problem}.`;
-    throw new FileJackError('PERMISSION_DENIED', message, 'Use a plain, full name.');
+    throw new FileJackError('PERMISSION_DENIED', message, /\*/.test(this.input) ? NO_GLOBS : 'Use a plain, full name.');
   }
 
   /** A name such as `notes~1.txt` passes if an entry is really called that. Whether it stands for another is not told. */

@@ -9,6 +9,8 @@ import type { OpenFile } from './open-file.js';
 import { about, OsError, tolerating } from './os-error.js';
 import type { Workspace } from './workspace.js';
 
+export const NO_GLOBS = 'A path cannot be a glob. Name the folder, and give the glob to search_files or as glob.';
+
 /** A path that passed the fence. Only `locate` and the walk make one, and each use of it refuses links again. */
 export class Place {
   constructor(
@@ -69,8 +71,7 @@ export class Place {
   private slip(): string | undefined {
     const { paths, roots } = this.workspace;
     const first = roots[0]?.path ?? '';
-    if (/[*?]/.test(this.shown))
-      return 'A path cannot be a glob. Name the folder, and give the glob to search_files or as glob.';
+    if (/[*?]/.test(this.shown)) return NO_GLOBS;
     if (this.shown.includes('\\') && paths.separator === '/') return 'Use / between folders.';
     const repeatsRoot = this.shown.startsWith(`${basename(first)}/`);
     return repeatsRoot ? `A relative path starts inside ${first}, so try it without "${basename(first)}/".` : undefined;

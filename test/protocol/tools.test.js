@@ -88,9 +88,11 @@ test('failures have one shape, name their cause, and are logged', async () => {
       resolution: expect.stringContaining('--root'),
     },
   });
-  expect((await call('read_file', { path: 'x\ny' })).error).toMatchObject({
+  // Windows allows no line feed in a name.
+  const name = process.platform === 'win32' ? 'x y' : 'x\ny';
+  expect((await call('read_file', { path: name })).error).toMatchObject({
     code: 'NOT_FOUND',
-    message: 'File not found: x\ny',
+    message: `File not found: ${name}`,
   });
   expect((await call('read_file')).error).toMatchObject({
     code: 'INVALID_PARAMS',

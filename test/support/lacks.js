@@ -7,6 +7,8 @@ const WINE = {
     "library/hosts > over HTTP a client's roots grant nothing",
     'library/hosts > under createMcpHandler',
     'http/calls',
+    'resources/resources > http, ',
+    'resources/resources > legacy HTTP',
     'http/client-names',
     'http/admission > a request needs the token',
     'http/admission > only an allowed origin',
