@@ -186,6 +186,7 @@ export class Folder {
 
   /** Opens a file without a look at its content, if `hasPassed` knows that this very version has passed the policy. */
   openKnown(index: number, hasPassed: (entry: Entry) => boolean): OpenFile | undefined {
+    if (this.isCloudOnly(index)) return undefined;
     const file = unlessRefused(() => this.workspace.disk.open(this.permittedPath(index)));
     if (file && hasPassed(file.entry)) return file;
     file?.close();

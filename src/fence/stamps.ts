@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import type { Disk } from './disk.js';
 import type { Entry } from './entry.js';
 import { ifPossible } from './os-error.js';
+import { quickStamps } from './platform/linux-stamps.js';
 
 /** Tells one version of a file from every other, provided that it was taken after the clock's tick had passed. */
 export interface Stamp {
@@ -18,5 +19,14 @@ export function isSameStamp(a: Stamp, b: Stamp | undefined): boolean {
 /** The stamps of files in the very folder that `entry` describes. Undefined for each that cannot be examined. */
 export function stampsIn(disk: Disk, folder: string, entry: Entry, names: readonly string[]): (Stamp | undefined)[] {
   const stampOf = (path: string): Stamp | undefined => ifPossible(() => fs.lstatSync(disk.platform.systemPath(path)));
-  return ifPossible(() => disk.inside(folder, entry, (prefix) => names.map((name) => stampOf(prefix + name)))) ?? [];
+  const examine = (prefix: string): (Stamp | undefined)[] => {
+    const quickly = quickStamps();
+    const fd = quickly && fs.openSync(disk.platform.systemPath(prefix), fs.constants.O_DIRECTORY);
+    try {
+      return names.map((name) => (fd && name.isWellFormed() && quickly(fd, name)) || stampOf(prefix + name));
+    } finally {
+      if (fd !== undefined) fs.closeSync(fd);
+    }
+  };
+  return ifPossible(() => disk.inside(folder, entry, examine)) ?? [];
 }

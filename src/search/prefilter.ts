@@ -1,9 +1,11 @@
 import { formatNamed } from '../documents/recognition.js';
 import { FileJackError, hasCode, unlessRefused } from '../errors.js';
+import type { Entry } from '../fence/entry.js';
 import type { Folder } from '../fence/folder.js';
 import type { OpenFile } from '../fence/open-file.js';
 import { CLOUD_ONLY, isErrno } from '../fence/os-error.js';
 import { isFullRun, operandChars, Ripgrep, ripgrepName } from '../fence/ripgrep.js';
+import { provesUnchanged } from '../fence/stamp-cache.js';
 import type { Job } from '../job.js';
 import { Denial } from '../policy/denial.js';
 import { splitPath } from '../position.js';
@@ -45,10 +47,18 @@ const PASSED_OVER =
   /^rg: (?:(\.\/.*?): (?:IO error for .*|[^:]*\(os error \d+\))|DEBUG.*? ignoring (\..*): \d+ bytes)$/gm;
 
 export function candidateAt(folder: Folder, index: number): Candidate {
+  // A search opens a candidate up to three times, and one version's content need pass the policy only once.
+  let passed: Entry | undefined;
+  const open = (): OpenFile => {
+    const then = passed;
+    const file = (then && folder.openKnown(index, (now) => provesUnchanged(then, now))) ?? folder.openFile(index);
+    if (folder.isWatchable && folder.workspace.disk.platform.trustsTimestamps) passed ??= file.entry;
+    return file;
+  };
   return {
     path: folder.pathAt(index),
     relative: folder.relative + folder.nameAt(index),
-    open: () => folder.openFile(index),
+    open,
   };
 }
 

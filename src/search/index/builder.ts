@@ -1,5 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import type { Folder } from '../../fence/folder.js';
+import { returnFreeMemory } from '../../fence/platform/free-memory.js';
 import { NO_WATCH } from '../../fence/platform/inotify.js';
 import { inodesOpenForWriting } from '../../fence/platform/open-for-writing.js';
 import { Watches, watchesOf } from '../../fence/watches.js';
@@ -14,7 +15,7 @@ import { trace } from './trace.js';
 /** The rest of an answer's pages, and the rest of a burst of writes, usually come within this time. */
 const START_DELAY_MS = 500;
 const LINGER_MS = 2000;
-const FILES_PER_ORDER = 500;
+const FILES_PER_ORDER = 1000;
 const WORKER_LIMITS = { maxOldGenerationSizeMb: 128, maxYoungGenerationSizeMb: 3 };
 
 /** Folders that a walk came to, each with those of its files that need a record or a watch. */
@@ -173,7 +174,7 @@ export class Builder {
   private endWorker(): Promise<unknown> | undefined {
     const { worker } = this;
     this.worker = undefined;
-    return worker?.terminate();
+    return worker?.terminate().then(returnFreeMemory);
   }
 
   private closeWatches(): void {
