@@ -29,7 +29,7 @@ test('every setting is a flag, a variable and a key', () => {
     texts: ['a', 'b'],
   };
   for (const name of SETTING_NAMES) {
-    const value = samples[SETTINGS[name].kind] ?? !SETTINGS[name].default;
+    const value = SETTINGS[name].choices?.at(-1) ?? samples[SETTINGS[name].kind] ?? !SETTINGS[name].default;
     for (const source of [
       { args: [`--${flagOf(name)}=${value}`] },
       { env: { [variableOf(name)]: `${value}` } },

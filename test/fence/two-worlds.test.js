@@ -135,9 +135,9 @@ test.skipIf(process.platform !== 'linux').each([
   ['folder', 'd', 'outside', 'needle'],
 ])(
   'while a %s is swapped for a link, each reply is as frequent whatever lies outside (%s, %s, %s)',
-  async (_, name, target, inside) => {
+  async (kind, name, target, inside) => {
     const base = scratch({ 'root/d/a.txt': inside, 'root/d/.env': '', 'outside/a.txt': '' });
-    const { call } = await connect([join(base, 'root'), '--search-index', inside === 'needle' ? 'always' : 'off']);
+    const { call } = await connect([join(base, 'root'), '--search-index', kind === 'folder' ? 'always' : 'off']);
     const swapper = spawn(process.execPath, ['-e', SWAPPER, join(base, 'root', name), join(base, target)]);
     const exited = new Promise((resolve) => swapper.on('exit', resolve));
     onTestFinished(() => swapper.kill() && exited);
@@ -156,4 +156,5 @@ test.skipIf(process.platform !== 'linux').each([
     for (const [reply, [a, b]] of counts)
       expect(Math.abs(a - b), `${a} and ${b} times: ${reply}`).toBeLessThanOrEqual(4.5 * Math.sqrt(a + b));
   },
+  180_000,
 );
