@@ -148,7 +148,7 @@ async function documentSearch(inputs: Inputs): Promise<string[]> {
     const lines = times(50, (line) => logLine(document * 50 + line + 1));
     fs.writeFileSync(join(folder, `${document}.pdf`), pdfOf([lines]));
   }
-  const server = await startFileJack([folder], inputs.newStateDir(), LOGS_INDEX);
+  const server = await startFileJack([folder], inputs.newStateDir(), { era: 'modern' });
   // Each search has a pattern of its own, which only that one document holds.
   const search = async (document: number): Promise<number> => {
     const [ms, reply] = await timed(() =>
@@ -159,7 +159,6 @@ async function documentSearch(inputs: Inputs): Promise<string[]> {
   };
   return server.use(async () => {
     const first = await search(500);
-    await server.logged(INDEX_READY);
     const later: number[] = [];
     for (let round = 0; round < QUICK_ROUNDS; round++) later.push(await search(600 + round));
     return [`${round(median(later))} ms`, `the first search ${round(first)} ms`];
