@@ -88,9 +88,9 @@ export class Transaction {
     const kept = await contentsToKeep(this.steps, this.store, job);
     // The heading names every folder that may get a side name, so it comes first.
     record.append('heading', this.heading);
-    // Otherwise a power cut could leave temporary files that no record knows of. One small file is not worth the wait.
+    // Otherwise a power cut could leave temporary files that no record knows of. A lone small write is not worth the wait.
     const staged = this.steps.flatMap((step) => (step.op === 'put' && step.after ? step.after : []));
-    if (staged.length > 1 || staged.some((item) => item.kind !== 'file' || item.content.size > SMALL_FILE_BYTES))
+    if (staged.some((item) => this.steps.length > 1 || item.kind !== 'file' || item.content.size > SMALL_FILE_BYTES))
       await this.claim.sync();
     const stager = new Stager(this.disk, this.flushes, job);
     for (const [index, step] of this.steps.entries()) {
