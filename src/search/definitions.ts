@@ -6,9 +6,10 @@ import { definitionsOf, isCode, partsOf } from '../parts/parts.js';
 import type { Sink } from '../position.js';
 import type { GrepHit, GrepOptions } from './grep-types.js';
 import { checkQuery, countLines } from './matches.js';
+import { OrderedSkips } from './ordered-skips.js';
 import { Query } from './query.js';
 import { searchablesAt } from './searchables.js';
-import { Skipped } from './skipped.js';
+import type { Skipped } from './skipped.js';
 import type { SearchSummary } from './summary.js';
 import { openGroups, type Subject } from './text-groups.js';
 
@@ -33,7 +34,11 @@ export async function findDefinitions(
   const query = new Query(name, { ...options, literal, whole_word: true });
   const fold = (text: string): string => (options.ignore_case ? text.toLowerCase() : text);
   const ownerEnding = fold(`.${owner.replace(/\\\.|::|#/g, '.')}.`);
-  const summary = { found: 0, files: 0, skipped: new Skipped() };
+  const summary = { found: 0, files: 0, skipped: new OrderedSkips() };
+  const ending = (more: Partial<SearchSummary>, stoppedAt?: string): SearchSummary => {
+    summary.skipped.noteUpTo(place.entry?.kind === 'dir' && stoppedAt ? place.workspace.display(stoppedAt) : undefined);
+    return { ...summary, ...more };
+  };
   const { from } = sink;
   const total = (): number => (from?.index ?? 0) + summary.found;
   await checkQuery(query, job);
@@ -63,17 +68,18 @@ export async function findDefinitions(
       }
       let lastPath: string | undefined;
       for (const { name: _, relative, ...hit } of await withMatchingName(hits, name, { ...options, literal }, job)) {
-        if (total() === options.max_matches) return { ...summary, limited: true };
-        if (!sink.add(hit, { path: relative, line: hit.line, index: total() })) return { ...summary, found: 0 };
+        if (total() === options.max_matches) return ending({ limited: true }, hit.path);
+        // A full page stops the search, so it has no total to give.
+        if (!sink.add(hit, { path: relative, line: hit.line, index: total() })) return ending({ found: 0 }, hit.path);
         summary.found++;
         if (relative !== lastPath) summary.files++;
         lastPath = relative;
       }
-      if (late) return { ...summary, resumeAt: { path: late, index: total() } };
+      if (late) return ending({ resumeAt: { path: late, index: total() } });
     }
-    if (job.expired && batch.next !== undefined) return { ...summary, resumeAt: { path: batch.next, index: total() } };
+    if (job.expired && batch.next !== undefined) return ending({ resumeAt: { path: batch.next, index: total() } });
   }
-  return summary;
+  return ending({});
 }
 
 async function definitionsIn({ text }: Subject, skipped: Skipped, job: Job): Promise<ReturnType<typeof definitionsOf>> {

@@ -5,10 +5,10 @@ import type { Sink } from '../position.js';
 import { shapeOfLine } from '../text/line-shape.js';
 import type { GrepHit, GrepOptions } from './grep-types.js';
 import { checkQuery, matchingLines, windowOf } from './matches.js';
+import { OrderedSkips } from './ordered-skips.js';
 import type { Query } from './query.js';
 import { sendRanked } from './ranked.js';
 import { searchablesAt } from './searchables.js';
-import { Skipped } from './skipped.js';
 import type { SearchSummary } from './summary.js';
 import { openGroups, openingFor } from './text-groups.js';
 
@@ -29,7 +29,7 @@ export async function groupLines(
 ): Promise<SearchSummary> {
   const groups = new Map<string, LineGroup>();
   const files = new Set<string>();
-  const skipped = new Skipped();
+  const skipped = new OrderedSkips();
   const opening = openingFor(query, options.pattern);
   let [found, heldChars] = [0, 0];
   for await (const batch of searchablesAt(place, query, options, skipped, job)) {
@@ -64,6 +64,7 @@ export async function groupLines(
       }
     }
   }
+  skipped.noteUpTo(undefined);
   if (found === 0) await checkQuery(query, job);
   const ranked = [...groups.values()].sort((a, b) => b.count - a.count);
   const sent = ranked.slice(0, options.max_matches);

@@ -20,8 +20,8 @@ const ACROSS_LINES = ['--multiline', String.raw`--regexp=\n\A`];
 /** UTF-16 with no byte order mark, or a binary file; either way, reading on would be wasted. */
 export const NOT_UTF8_BYTES = /\x00[\x00 ,0aeoAE]\x00/;
 const NOT_UTF8_TEXT = `(?-i:${NOT_UTF8_BYTES.source})`;
-/** A byte sequence that UTF-8 cannot have. */
-const LEGACY_TEXT = String.raw`(?-iu:(?:^|[\x00-\x7f])[\x80-\xbf]|(?:[\xc0-\xff]|[\xe0-\xff][\x80-\xbf])(?:$|[^\x80-\xbf]))`;
+/** A byte sequence that UTF-8 cannot have, or one that starts ISO-2022 text. */
+const LEGACY_TEXT = String.raw`(?-iu:(?:^|[\x00-\x7f])[\x80-\xbf]|(?:[\xc0-\xff]|[\xe0-\xff][\x80-\xbf])(?:$|[^\x80-\xbf])|\x1b\$[B@)])`;
 
 /** One character of a legacy encoding that is not ASCII. */
 const LEGACY_CHARACTER = String.raw`(?-iu:[\x80-\xff][\x30-\xff]{0,3})`;

@@ -114,3 +114,8 @@ test('a character that depends on a guessed encoding is written once the encodin
     expect(fs.readFileSync(join(dir, args.path), 'latin1')).toBe('caf\xe9\n\xf1\xf8');
   }
 });
+
+test('a tree search finds ISO-2022 text, whose bytes are all ASCII', async () => {
+  const { ok } = await connect([scratch({ mail: '\x1b$BF|K\\8l\x1b(B\n', other: 'text\n' })]);
+  expect((await ok('grep_file', { pattern: '日本語' })).text).toBe('mail\n1:日本語');
+});

@@ -8,7 +8,7 @@ import { isSameStamp, type Stamp } from '../../fence/stamps.js';
 import type { Workspace } from '../../fence/workspace.js';
 import type { Job } from '../../job.js';
 import type { TextFile } from '../../read/text-file.js';
-import type { Candidate } from '../prefilter.js';
+import type { Candidate } from '../candidate.js';
 import type { Query } from '../query.js';
 import type { Chores } from './builder.js';
 import { LastScan } from './last-scan.js';
