@@ -1,4 +1,5 @@
 import type { OpenFile } from '../fence/open-file.js';
+import type { TextFile } from '../read/text-file.js';
 
 /** A file that may hold a match. Nothing about its content is known until it is opened through the fence. */
 export interface Candidate {

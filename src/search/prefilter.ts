@@ -9,7 +9,6 @@ import { provesUnchanged } from '../fence/stamp-cache.js';
 import type { Job } from '../job.js';
 import { Denial } from '../policy/denial.js';
 import { splitPath } from '../position.js';
-import type { TextFile } from '../read/text-file.js';
 import type { Candidate } from './candidate.js';
 import type { Sieve } from './index/sieve.js';
 import type { Query } from './query.js';
