@@ -264,6 +264,7 @@ const TARGETS = {
         'apply_changes',
         {
           changes: [
+            { op: 'delete', path: 'a.txt' },
             { op: 'write', path: 'a.txt', content: 'x' },
             { op: 'move', path: 'd/b.txt', to: 'n/b' },
             { op: 'delete', path: 'd' },

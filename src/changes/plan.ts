@@ -188,7 +188,7 @@ export class Plan {
     const after: FileItem = { kind: 'file', mode, uid, gid, xattrs, executable, content };
     if (entry.nlink > 1)
       this.notes.add(`"${place.shown}" was a hard link: it is now a separate file, and its other names are unchanged`);
-    if (entry.nlink > 1 || (at === undefined && !this.needsInPlace(place, entry))) {
+    if (entry.nlink > 1 || (at === undefined && !this.needsInPlace(place, entry, details.role === 'copy'))) {
       this.put(place, file, after, details);
       return;
     }
@@ -210,9 +210,11 @@ export class Plan {
    * Without the calls that copy access lists and attributes, only writing in place keeps them. And after one failure,
    * the files that would fail in the same way are not tried one by one.
    */
-  private needsInPlace({ path }: Place, entry: Entry): boolean {
+  private needsInPlace({ path }: Place, entry: Entry, isCopy: boolean): boolean {
     const { inPlace } = this.fallbacks;
-    if (!this.workspace.disk.platform.fileCalls()) return true;
+    const { platform } = this.workspace.disk;
+    // In place, all of a copy would have to fit in the journal. A new file is given the old one's access list instead.
+    if (!platform.fileCalls()) return !(isCopy && platform.copyAccess) || inPlace.has(path);
     if (inPlace.size === 0 || this.view.originOf(path) === undefined) return inPlace.has(path);
     const isForeign = entry.uid !== process.geteuid?.() || !isInGroup(entry.gid);
     return (

@@ -84,3 +84,11 @@ export function isSameInode(a: Entry | undefined, b: Entry | undefined): boolean
 export function isUnmodified(then: Entry, now: Entry | undefined): boolean {
   return isSameInode(then, now) && then.kind === now?.kind && then.size === now.size && then.mtimeMs === now.mtimeMs;
 }
+
+/** Tells one version of a file from every other, provided that it was taken after the clock's tick had passed. */
+export interface Stamp {
+  readonly ino: number | bigint;
+  readonly size: number;
+  readonly mtimeMs: number;
+  readonly ctimeMs: number;
+}

@@ -1,16 +1,10 @@
 import fs from 'node:fs';
 import type { Disk } from './disk.js';
-import type { Entry } from './entry.js';
+import type { Entry, Stamp } from './entry.js';
 import { ifPossible } from './os-error.js';
 import { quickStamps } from './platform/linux-stamps.js';
 
-/** Tells one version of a file from every other, provided that it was taken after the clock's tick had passed. */
-export interface Stamp {
-  readonly ino: number | bigint;
-  readonly size: number;
-  readonly mtimeMs: number;
-  readonly ctimeMs: number;
-}
+export type { Stamp };
 
 export function isSameStamp(a: Stamp, b: Stamp | undefined): boolean {
   return a.ino === b?.ino && a.ctimeMs === b.ctimeMs && a.size === b.size && a.mtimeMs === b.mtimeMs;

@@ -20,10 +20,10 @@ import { errorOf, type ToolResult } from '../tools/dispatcher.js';
 import { listDirectoryTool } from '../tools/reading/list-directory.js';
 import { MEDIA_BYTES, readFileTool } from '../tools/reading/read-file.js';
 import { describeRoots } from '../tools/reading/roots-list.js';
+import type { CallTool } from './call-tool.js';
 import { isModern } from './client-roots.js';
 import { expectNoCursor } from './lists.js';
 import type { RootSource } from './root-source.js';
-import type { CallTool } from './server.js';
 import { isFileUri, type Subscriptions } from './subscriptions.js';
 
 const TEMPLATE = {

@@ -13,12 +13,12 @@ import type { FileJackError } from '../errors.js';
 import { Workspace } from '../fence/workspace.js';
 import { log } from '../log.js';
 import { findTool, TOOLS } from '../tools/catalog.js';
-import type { ToolResult } from '../tools/dispatcher.js';
 import { describeRoots } from '../tools/reading/roots-list.js';
 import { listingOf } from '../tools/schema.js';
 import type { Tool } from '../tools/tool.js';
+import type { CallTool } from './call-tool.js';
 import { clientName } from './client-name.js';
-import { ClientRoots, isOverHttp, type RootsPeer, type RootsRequest } from './client-roots.js';
+import { ClientRoots, isOverHttp, type RootsPeer } from './client-roots.js';
 import type { Engine } from './engine.js';
 import { EraAwareServer, shownOnce } from './error-shapes.js';
 import { expectNoCursor } from './lists.js';
@@ -37,8 +37,6 @@ export interface ConnectionOptions {
   /** The client's name, for a server that sees neither its handshake nor a modern request. */
   clientName?: string | undefined;
 }
-
-export type CallTool = (tool: Tool, args: unknown, context: ServerContext) => Promise<ToolResult | RootsRequest>;
 
 /** One connection's server, and the parts of it that its transport needs. */
 export interface Connection {

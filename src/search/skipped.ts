@@ -53,7 +53,7 @@ export class Skipped {
     if (error.code === 'NOT_FOUND' || error instanceof Denial) return;
     if (this.strict)
       throw new FileJackError(error.code, error.message, `Leave "${shown}" out with exclude. ${error.resolution}`);
-    if (error instanceof OsError) this.add(error.reason.toLowerCase(), shown);
+    if (error instanceof OsError) this.record(error.reason.toLowerCase(), showName(shown));
     else this.record('could not be read', oneLine(error.message));
   }
 

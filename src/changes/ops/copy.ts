@@ -26,13 +26,14 @@ export async function planCopy(
 ): Promise<string> {
   const from = plan.locate(fromPath, { intent: 'read' });
   const inside = await archiveToUnpack(plan, from, fromPath);
-  const isFolder = (inside ?? from).existing().kind === 'dir';
+  const isFolder = (inside?.existing() ?? from.entry)?.kind === 'dir';
   const isWholeArchive = inside?.existing().path === '';
   const name = isWholeArchive ? basename(from.path).replace(/(?<=.)(?:\.tar)?\.\w+$/i, '') : basename(from.path);
   const toPath = targetOf(plan, { name, isFolder }, asked);
   const container =
     toPath === asked ? await containerToPack(plan, inside ? undefined : from, asked, isFolder) : undefined;
   const to = plan.locate(toPath, { forDirectory: isFolder && !container });
+  if (!inside) from.existing();
   if (inside || container) checkTarget(to, { name, isFolder: isFolder && !container }, overwrite, !holds(to, from));
   else checkEnds(from, to, overwrite);
   const leftOut = new LeftOut();

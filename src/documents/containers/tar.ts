@@ -76,16 +76,40 @@ async function* entriesOf(bytes: Bytes, name: string): AsyncGenerator<TarEntry> 
   }
 }
 
+const GATHERED_BYTES = 256 << 10;
+
+/** Each write to zlib is a trip to another thread, so headers and small files go there together. */
+async function* gathered(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const held: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of chunks) {
+    held.push(chunk);
+    size += chunk.length;
+    if (size < GATHERED_BYTES) continue;
+    size = 0;
+    yield Buffer.concat(held.splice(0));
+  }
+  yield Buffer.concat(held);
+}
+
 export async function* packTar(members: readonly Packed[], { gzip }: { gzip: boolean }): AsyncGenerator<Buffer> {
   const pack = (await import('tar-stream')).default.pack();
   const addAll = async (): Promise<void> => {
     for (const { name, kind, size, mode, mtimeMs, target, chunks } of members) {
       const header = { name, mode, mtime: new Date(mtimeMs) };
-      if (kind === 'file') await copy(streamOf(chunks()), pack.entry({ ...header, size }) as unknown as Writable);
+      if (kind === 'file' && size <= GATHERED_BYTES) {
+        const content = Buffer.concat([...chunks()]);
+        await new Promise<void>((done, fail) =>
+          pack.entry({ ...header, size }, content, (error) => (error ? fail(error) : done())),
+        );
+      } else if (kind === 'file')
+        await copy(streamOf(chunks()), pack.entry({ ...header, size }) as unknown as Writable);
       else pack.entry({ ...header, type: kind === 'dir' ? 'directory' : 'symlink', linkname: target });
     }
     pack.finalize();
   };
   addAll().catch((error: Error) => pack.destroy(error));
-  yield* gzip ? pipeline(pack, createGzip(), () => {}) : (pack as AsyncIterable<Buffer>);
+  yield* gzip
+    ? pipeline(streamOf(gathered(pack as AsyncIterable<Buffer>)), createGzip(), () => {})
+    : (pack as AsyncIterable<Buffer>);
 }

@@ -1,5 +1,5 @@
 import { endianness } from 'node:os';
-import type { Stamp } from '../stamps.js';
+import type { Stamp } from '../entry.js';
 import { type Koffi, lazyCalls } from './native.js';
 
 const AT_SYMLINK_NOFOLLOW = 0x100;

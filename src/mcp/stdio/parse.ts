@@ -10,7 +10,7 @@ import { formatSize } from '../../text/format.js';
 import { MAX_MESSAGE_BYTES } from '../../tools/dispatcher.js';
 
 /** A message, or our own answer to a line that is none. */
-export type Received = { message: JSONRPCMessage } | { refusal: Refusal };
+export type Received = { message: JSONRPCMessage } | { refusal: Unparsed };
 
 /** What one line holds. The members of a batch are yet to be checked. */
 export type Line = Received | { batch: unknown[] };
@@ -20,7 +20,7 @@ const BATCH_VERSION = '2025-03-26';
 /** The SDK's limit over HTTP. */
 const MAX_BATCH = 100;
 
-interface Refusal {
+interface Unparsed {
   jsonrpc: '2.0';
   id: RequestId | null;
   error: { code: number; message: string };
