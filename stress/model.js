@@ -128,7 +128,10 @@ export function model({ trees, stepsPerTree, seed }) {
         if (name === 'remove_directory') args.recursive = true;
         const was = snapshot(twin);
         const expected = expectation(twin, name, args);
-        const { code, text } = await tryTool(server, name, args);
+        const first = await tryTool(server, name, args);
+        // The server remembers files of earlier trees, and refuses once to overwrite what has changed since.
+        const isUnseen = first.code === 'CONFLICT' && first.text.includes('since you last read');
+        const { code, text } = isUnseen ? await tryTool(server, name, args) : first;
         const about = `${name} ${JSON.stringify(args)} gave ${text} on ${JSON.stringify(was)}`;
         if (expected.code === 'failed') assert.notEqual(code, 'OK', about);
         else assert.equal(code, expected.code, about);

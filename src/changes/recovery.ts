@@ -49,8 +49,8 @@ export async function settle(disk: Disk, record: ChangeRecord, held: string, mus
     await revertSteps(disk, record, { ...contents, heading, steps }, held, job);
     for (const folder of new Set(steps.flatMap((step) => foldersOf(step, held))))
       if (look(disk, folder)) await disk.syncDirectory(folder);
-    // A missing temporary file is the sign of a step that was made. So the steps go before those files do, or another
-    // recovery would take back steps that never were.
+    // Recovery takes a step for made if its temporary file is gone. So the steps are erased from the record before those
+    // files are removed: otherwise, after a crash here, the next recovery would take back steps that were never made.
     record.truncate(stepsOffset);
     await record.sync();
   }
@@ -80,7 +80,8 @@ async function revertSteps(
         if (step.op === 'patch') return revertPatch(disk, step, job);
         return revertMove(disk, asMove(step, held), isHold(step) ? step.ino : undefined);
       });
-      // Some steps must not be taken back twice. Cutting off a mark says so too, but only while they go in turn.
+      // Some steps must not be taken back twice, so the record notes each. While they go last to first, erasing the
+      // step's `reached` frame does that, and needs no free space.
       if (failures.length + reverted.size > 0) record.append('reverted', index);
       else if (mark !== undefined) record.truncate(mark);
     } catch (error) {
@@ -94,7 +95,7 @@ async function revertSteps(
   throw failures[0];
 }
 
-/** Removes every side name of a change. */
+/** Removes all of a change's temporary files: those that it staged, and those that it set aside. */
 export async function sweep(disk: Disk, { id, homes }: Heading, job: Job): Promise<void> {
   for (const [index, home] of homes.entries()) {
     for (const path of Object.values(sideNames(id, home, index))) await discard(disk, path, job);

@@ -164,7 +164,7 @@ export class Transaction {
     return blob && this.claim.record.contentOf(blob);
   }
 
-  /** A mark says that all before it is on disk. */
+  /** Records that a step is about to begin, once all earlier steps have been flushed. Recovery relies on that order. */
   private async markReached(index: number, dirty: Set<string>): Promise<void> {
     await this.flushFolders(dirty);
     this.claim.record.append('reached', index);

@@ -102,7 +102,7 @@ export class ClientRoots {
     return fetching;
   }
 
-  /** A change of roots starts the asking over, but not the wait. */
+  /** If the roots change while the client is being asked, it is asked again, within the first question's time limit. */
   private async awaited(): Promise<RootSpec[]> {
     let timer: NodeJS.Timeout | undefined;
     const none = new Promise<RootSpec[]>((resolve) => (timer = setTimeout(resolve, TIMEOUT_MS + 1, [])));

@@ -21,7 +21,7 @@ const MAX_POLL_MS = 10;
 export class Locks {
   /** This process's own changes wait in order here, without polling. */
   private readonly queue = new Set<{ scope: LockScope; done: Promise<void> }>();
-  /** Their tickets. */
+  /** The tickets of those changes. A ticket sorts by time, and starts the name of its claim's file. */
   private readonly held = new Set<string>();
   private self: string | undefined;
 
@@ -122,7 +122,10 @@ export class Locks {
     }
   }
 
-  /** The claims that stand in the way. A dead one is settled, and still counts this round: it may have been renamed. */
+  /**
+   * The other claims that overlap `scope`. One whose owner is dead is recovered here, but is still returned, so that the
+   * caller lists the folder again: another process may have taken it over first, under a new name.
+   */
   private async rivals(folders: StoreFolders, scope: LockScope): Promise<string[]> {
     const rivals: string[] = [];
     for (const name of this.disk.list(folders.active).names) {
