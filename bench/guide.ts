@@ -29,7 +29,7 @@ function outputOf(command: string): string[] {
   }
   const env = { PATH: process.env.PATH, NODE: process.execPath, BIN, FILEJACK_STATE_DIR: join(base, 'state') };
   const script = `filejack() { "$NODE" "$BIN" "$@"; }; ${command}`;
-  const { status, stdout, stderr } = spawnSync('bash', ['-c', script], { cwd, env, encoding: 'utf8' });
+  const { status, stdout, stderr } = spawnSync('sh', ['-c', script], { cwd, env, encoding: 'utf8' });
   if (status !== 0) throw new Error(`${command}\n${stdout}${stderr}`);
   return [...trimmed(stdout), ...trimmed(stderr)];
 }

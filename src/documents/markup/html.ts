@@ -1,5 +1,6 @@
 import type { InputFile } from '../jobs.js';
 import { bodyText, heading, linked, mark } from '../marks.js';
+import { ordinal } from '../ordinal.js';
 import { type LineWriter, tableRow } from '../text-sink.js';
 import { asBuffer } from '../zip.js';
 import { ClassStyles } from './css.js';
@@ -15,7 +16,6 @@ import {
   linesIn,
   listItem,
   nameOf,
-  ordinal,
   type ParentNode,
   parseHtml,
   plainText,

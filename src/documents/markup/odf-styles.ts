@@ -1,5 +1,6 @@
 import { type Script, scripted, struck } from '../marks.js';
-import { allNamed, attributeOf, childrenNamed, type Element, isTag, nameOf, ordinal, type ParentNode } from './tree.js';
+import { ordinal } from '../ordinal.js';
+import { allNamed, attributeOf, childrenNamed, type Element, isTag, nameOf, type ParentNode } from './tree.js';
 
 const MAX_ANCESTORS = 16;
 

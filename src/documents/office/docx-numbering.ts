@@ -1,22 +1,7 @@
+import { ordinal } from '../ordinal.js';
 import { attribute, child, descendants, setting, type XmlElement } from './xml.js';
 
 const LEVELS = 9;
-const ROMAN_DIGITS = Object.entries({
-  m: 1000,
-  cm: 900,
-  d: 500,
-  cd: 400,
-  c: 100,
-  xc: 90,
-  l: 50,
-  xl: 40,
-  x: 10,
-  ix: 9,
-  v: 5,
-  iv: 4,
-  i: 1,
-});
-const MAX_SPELLED = 4000;
 
 interface List {
   levels: (XmlElement | undefined)[];
@@ -75,16 +60,7 @@ function levelsOf(element: XmlElement): (XmlElement | undefined)[] {
 
 export function spell(count: number, format = 'decimal'): string {
   if (format === 'none') return '';
-  if (!/^(lower|upper)/.test(format) || !(count >= 1 && count < MAX_SPELLED)) return `${count}`;
-  const text = format.endsWith('Roman') ? roman(count) : letters(count);
-  return format.startsWith('upper') ? text.toUpperCase() : text;
-}
-
-function letters(count: number): string {
-  return String.fromCharCode(97 + ((count - 1) % 26)).repeat(Math.ceil(count / 26));
-}
-
-function roman(count: number): string {
-  const digit = ROMAN_DIGITS.find(([, value]) => value <= count);
-  return digit ? digit[0] + roman(count - digit[1]) : '';
+  if (!/^(lower|upper)/.test(format) || Number.isNaN(count)) return `${count}`;
+  const first = format.endsWith('Roman') ? 'i' : 'a';
+  return ordinal(count, format.startsWith('upper') ? first.toUpperCase() : first);
 }

@@ -10,7 +10,8 @@ import {
 import wasm from '@firecrawl/anydoc-wasm/anydoc_wasm_bg.wasm';
 import { encrypted, tooComplex } from '../failures.js';
 import { bodyText, heading, linked, mark, scripted, struck } from '../marks.js';
-import { linesIn, listItem, ordinal } from '../markup/tree.js';
+import { linesIn, listItem } from '../markup/tree.js';
+import { ordinal } from '../ordinal.js';
 import { type LineWriter, oneLine, tableRow } from '../text-sink.js';
 
 /**
