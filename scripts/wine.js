@@ -73,7 +73,14 @@ async function windowsNode(...args) {
     process.stdout.write(fresh);
   };
   const timer = setInterval(follow, 250);
+  // If Wine's server dies, its programs wait for ever.
+  const server = spawn('wineserver', ['--wait'], { env, stdio: 'ignore' }).on('exit', (code) => {
+    if (code === null) return;
+    console.error("Wine's server has ended. Run the tests again.");
+    child.kill('SIGKILL');
+  });
   const status = await new Promise((resolve) => child.on('exit', resolve));
+  server.kill();
   clearInterval(timer);
   follow();
   return status ?? 1;

@@ -188,7 +188,10 @@ export class Plan {
     const after: FileItem = { kind: 'file', mode, uid, gid, xattrs, executable, content };
     if (entry.nlink > 1)
       this.notes.add(`"${place.shown}" was a hard link: it is now a separate file, and its other names are unchanged`);
-    if (entry.nlink > 1 || (at === undefined && !this.needsInPlace(place, entry, details.role === 'copy'))) {
+    if (
+      entry.nlink > 1 ||
+      (at === undefined && !this.needsInPlace(place, entry, details.role === 'copy' || details.role === 'spare'))
+    ) {
       this.put(place, file, after, details);
       return;
     }
