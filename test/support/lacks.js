@@ -25,7 +25,10 @@ const WINE = {
     'library/samples > a strict consumer compiles',
     'library/files > isPathAllowed follows links',
   ],
-  'a lookup of names that does not read the whole folder each time': ['reading/huge > 50,000 entries'],
+  'a lookup of names that does not read the whole folder each time': [
+    'reading/huge > 50,000 entries',
+    'parts/folder-map > whatever the tree',
+  ],
   'a rename that changes only letter case': ['changes/letter-case > changes only the case'],
 };
 
