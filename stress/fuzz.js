@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { FileJackError, loadConfig } from '../dist/index.js';
-import { populate } from '../test/support/trees.js';
+import { populate } from '../test/support/trees.ts';
 import { inSandbox, outcomeOf, randomFrom, tryTool } from './support.js';
 
 const TEXT = Array.from({ length: 300 }, (_, line) => `line ${line} é 日本\n`).join('');

@@ -5,7 +5,7 @@ import { deflateRawSync } from 'node:zlib';
 import { HttpClient } from '../bench/clients.ts';
 import { timed } from '../bench/figures.ts';
 import { deflatedSpaces, office, pdf, zip } from '../test/documents/builders.js';
-import { populate } from '../test/support/trees.js';
+import { populate } from '../test/support/trees.ts';
 import { inSandbox, outcomeOf, tryTool } from './support.js';
 
 const MiB = 1 << 20;

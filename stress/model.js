@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { dirname, join, sep } from 'node:path';
-import { populate, snapshot } from '../test/support/trees.js';
+import { populate, snapshot } from '../test/support/trees.ts';
 import { inSandbox, randomFrom, tryTool } from './support.js';
 
 const NAMES = ['a', 'b', 'c'];

@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { populate, snapshot } from '../test/support/trees.js';
+import { populate, snapshot } from '../test/support/trees.ts';
 import { inSandbox, randomFrom } from './support.js';
 
 const sh = (program, ...args) => execFileSync(program, args, { stdio: 'pipe' });

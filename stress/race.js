@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { populate, snapshot } from '../test/support/trees.js';
+import { populate, snapshot } from '../test/support/trees.ts';
 import { inSandbox, outcomeOf, randomFrom, tryTool } from './support.js';
 
 const SWAPPER = fileURLToPath(new URL('swapper.js', import.meta.url));

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { populate } from '../test/support/trees.js';
+import { populate } from '../test/support/trees.ts';
 import { inSandbox, randomFrom, tryTool } from './support.js';
 
 const PARALLEL = 4;

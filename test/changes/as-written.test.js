@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { FileJackError, FileReader, FileWriter } from '../../dist/index.js';
 import { pagesWithin } from '../reading/support.js';
-import { scratch } from '../support/harness.js';
+import { scratch } from '../support/harness.ts';
 import { isLinux, isPosix, serve } from './support.js';
 
 const PY = 'def f():\n    return 1\n\ndef g():\n    return 2\n';

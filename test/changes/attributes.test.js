@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { scratch } from '../support/harness.js';
+import { scratch } from '../support/harness.ts';
 import {
   canMount,
   canRunAsOrdinaryUser,

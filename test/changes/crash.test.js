@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { run, scratch, snapshot } from '../support/harness.js';
+import { run, scratch, snapshot } from '../support/harness.ts';
 import { killRuns, SCENARIOS, Site, treeOf } from './kill-runs.js';
 import { isLinux, serve } from './support.js';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { populate, scratch, snapshot } from '../support/harness.js';
+import { populate, scratch, snapshot } from '../support/harness.ts';
 import {
   canMount,
   canRunAsOrdinaryUser,

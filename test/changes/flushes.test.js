@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { BIN, environment, populate, scratch } from '../support/harness.js';
+import { BIN, environment, populate, scratch } from '../support/harness.ts';
 import { SCENARIOS, Site } from './kill-runs.js';
 import { canMount, isLinux, tmpfs } from './support.js';
 

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { run, scratch } from '../support/harness.js';
+import { run, scratch } from '../support/harness.ts';
 import { isPosix, serve } from './support.js';
 
 const SAMPLE = new URL('fixtures/format-1/', import.meta.url);

@@ -6,7 +6,7 @@ import { dirname, join, sep } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
-import { SCRATCH_PARENT } from '../support/trees.js';
+import { SCRATCH_PARENT } from '../support/trees.ts';
 
 const BIN = fileURLToPath(new URL('../../dist/filejack.cjs', import.meta.url));
 const HANG_MS = process.env.UNDER_WINE ? 120_000 : 30_000;

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 
 test('a replace with more new text than stays in memory is right in every file, and can be undone', async () => {
   const filler = `${'x'.repeat(999)}\n`.repeat(13_000);

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { SCRATCH_PARENT } from '../support/trees.js';
+import { SCRATCH_PARENT } from '../support/trees.ts';
 import { serve } from './support.js';
 
 const ignoresCase = (() => {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { populate, run, snapshot } from '../support/harness.js';
+import { populate, run, snapshot } from '../support/harness.ts';
 import { canMount, isPosix, mount, serve, tmpfs } from './support.js';
 
 const MB = 1_000_000;

@@ -6,7 +6,7 @@ import { FileWriter } from '../../dist/index.js';
 import { parseSince } from '../../src/changes/undo/since.js';
 import { randomFrom } from '../../stress/support.js';
 import { numbered, pagesWithin } from '../reading/support.js';
-import { BIN, environment, populate, run, scratch, snapshot } from '../support/harness.js';
+import { BIN, environment, populate, run, scratch, snapshot } from '../support/harness.ts';
 import { canMount, isLinux, isPosix, serve, tmpfs } from './support.js';
 
 const PATHS = ['a', 'b', 'd', 'd/a', 'd/e', 'd/e/a', 'n', 'n/m', 'n/m/a', 'x', 'd/y'];

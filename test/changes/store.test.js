@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { run, scratch, snapshot } from '../support/harness.js';
+import { run, scratch, snapshot } from '../support/harness.ts';
 import { isPosix, serve } from './support.js';
 
 describe('the store', () => {

@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { BIN, connect, environment, scratch, snapshot } from '../support/harness.js';
-import { copyOfInstall } from '../support/install.js';
+import { BIN, connect, environment, scratch, snapshot } from '../support/harness.ts';
+import { copyOfInstall } from '../support/install.ts';
 
 export const isPosix = process.platform !== 'win32';
 export const isLinux = process.platform === 'linux';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { populate, snapshot } from '../support/harness.js';
+import { populate, snapshot } from '../support/harness.ts';
 import { isLinux, isPosix, serve } from './support.js';
 
 const hasLinks = isPosix && !process.env.EXFAT_FOLDER;

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { FileReader, FileWriter } from '../../dist/index.js';
 import { numbered } from '../reading/support.js';
-import { run, scratch } from '../support/harness.js';
+import { run, scratch } from '../support/harness.ts';
 import { serve } from './support.js';
 
 const LONG = numbered(2000, (n) => `line ${n} of a file that takes several pages`);

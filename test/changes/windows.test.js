@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 import { isPosix, serve } from './support.js';
 
 const [READ, WRITE, SHARE_READ, SHARE_WRITE] = [0x80000000, 0x40000000, 1, 2];

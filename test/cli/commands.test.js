@@ -5,7 +5,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { parse as parseToml } from 'smol-toml';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { PATIENCE } from '../http/listener.js';
-import { BIN, environment, newClient, run, scratch, toolCaller } from '../support/harness.js';
+import { BIN, environment, newClient, run, scratch, toolCaller } from '../support/harness.ts';
 
 describe('setup', () => {
   const home = () => ({ HOME: scratch(), USERPROFILE: scratch() });

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { parse as parseJsonc } from 'jsonc-parser';
 import { describe, expect, test } from 'vitest';
 import { isWindows } from '../fence/doors.js';
-import { BIN, connect, environment, run, scratch, snapshot } from '../support/harness.js';
+import { BIN, connect, environment, run, scratch, snapshot } from '../support/harness.ts';
 
 const APP_DATA = { darwin: 'Library/Application Support', win32: 'AppData/Roaming' }[process.platform] ?? '.config';
 const CURSOR = '.cursor/mcp.json';

@@ -5,7 +5,7 @@ import { parseFlags } from '../../src/config/flags.ts';
 import { resolveConfig } from '../../src/config/load.ts';
 import { flagOf, keysOf, SETTING_NAMES, SETTINGS, variableOf } from '../../src/config/settings.ts';
 import { isWindows, link } from '../fence/doors.js';
-import { connect, run, scratch } from '../support/harness.js';
+import { connect, run, scratch } from '../support/harness.ts';
 
 /** The settings for a start in `cwd`, with `config` as a named file. */
 function load({ args = [], env = {}, config, cwd = scratch() }) {

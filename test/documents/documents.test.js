@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 import { deflatedSpaces, office, pdf, png, relationships, zip } from './builders.js';
 import { decodeImage, fixture } from './support.js';
 

@@ -1,6 +1,6 @@
 import { CFB, utils, write } from '@e965/xlsx';
 import { expect, test } from 'vitest';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 import { deflatedSpaces, zip } from './builders.js';
 import { fixture, readAll } from './support.js';
 

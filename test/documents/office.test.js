@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Workbook } from '../../src/documents/office/workbook.js';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 import { office, relationships } from './builders.js';
 
 async function linesOf(name, bytes) {

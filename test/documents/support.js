@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { PhotonImage } from '@cf-wasm/photon/node';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 
 export const fixture = (name) => readFileSync(new URL(`./fixtures/${name}`, import.meta.url));
 

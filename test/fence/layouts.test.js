@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { connect, scratch, snapshot } from '../support/harness.js';
+import { connect, scratch, snapshot } from '../support/harness.ts';
 import { DOORS, isWindows, knock, link } from './doors.js';
 
 const MARK = 'CLASSIFIED';

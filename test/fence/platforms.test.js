@@ -11,7 +11,7 @@ import { isDataless } from '../../src/fence/platform/macos.ts';
 import { isPlaceholder, linkTypeOf, windows } from '../../src/fence/platform/windows.ts';
 import { isFullRun, withDescriptors } from '../../src/fence/ripgrep.ts';
 import { canMount, isLinux, isPosix, tmpfs } from '../changes/support.js';
-import { populate, scratch } from '../support/harness.js';
+import { populate, scratch } from '../support/harness.ts';
 import { simulated } from './simulated.js';
 
 const failure = (code) => Object.assign(new Error(code), { code, syscall: 'any' });

@@ -2,7 +2,7 @@ import { createEngine } from '../../src/config/engine.ts';
 import { assignAll, mergeConfig } from '../../src/config/load.ts';
 import { platform } from '../../src/fence/platform/current.ts';
 import { findTool } from '../../src/tools/catalog.ts';
-import { parseResult, scratch } from '../support/harness.js';
+import { parseResult, scratch } from '../support/harness.ts';
 
 /** The tools on a real folder, with some of this platform's answers replaced by those of another. */
 export function simulated(root, answers) {

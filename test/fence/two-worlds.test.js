@@ -7,7 +7,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { FileReader, FileWriter } from '../../dist/index.js';
 import { randomFrom } from '../../stress/support.js';
 import { settle } from '../reading/support.js';
-import { connect, populate, scratch } from '../support/harness.js';
+import { connect, populate, scratch } from '../support/harness.ts';
 import { DOORS, isWindows, link } from './doors.js';
 
 const keyOf = (word) => `-----BEGIN PRIVATE KEY-----\n${word.repeat(16)}\n-----END PRIVATE KEY-----\n`;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isLinux } from '../changes/support.js';
-import { scratch } from '../support/harness.js';
+import { scratch } from '../support/harness.ts';
 import { simulated } from './simulated.js';
 
 test.skipIf(!isLinux).each([

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { office } from '../documents/builders.js';
 import { encode, isPosix, settle } from '../reading/support.js';
-import { connect, populate, scratch } from '../support/harness.js';
+import { connect, populate, scratch } from '../support/harness.ts';
 
 const docx = (word) => office('word/document.xml', `<document><body><p><r><t>${word}</t></r></p></body></document>`);
 

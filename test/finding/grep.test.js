@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { encode, isPosix, SAMPLES } from '../reading/support.js';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 
 const fixture = (name) => fs.readFileSync(new URL(`../documents/fixtures/${name}`, import.meta.url));
 

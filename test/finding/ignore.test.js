@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { isPosix } from '../reading/support.js';
-import { connect, populate, scratch } from '../support/harness.js';
+import { connect, populate, scratch } from '../support/harness.ts';
 
 const hasGit = spawnSync('git', ['--version']).status === 0;
 

@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { canMount, isPosix, mount } from '../changes/support.js';
-import { connect, environment, run, scratch } from '../support/harness.js';
-import { copyOfInstall } from '../support/install.js';
+import { connect, environment, run, scratch } from '../support/harness.ts';
+import { copyOfInstall } from '../support/install.ts';
 
 test.skipIf(!isPosix).each(['writable', ...(canMount ? ['ro', 'noexec'] : [])])(
   'an install with every file at 0600 searches, on a disk that is %s',

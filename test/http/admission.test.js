@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { run, scratch } from '../support/harness.js';
+import { run, scratch } from '../support/harness.ts';
 import { connectTo, listen, open, PATIENCE, rpc, send, TOKEN } from './listener.js';
 
 const errorOf = ({ text }) => JSON.parse(text).error;

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { scratch } from '../support/harness.js';
+import { scratch } from '../support/harness.ts';
 import { connectTo, ERAS, listen, PATIENCE, send } from './listener.js';
 
 const isWindows = process.platform === 'win32';

@@ -1,6 +1,6 @@
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { scratch, toolCaller } from '../support/harness.js';
+import { scratch, toolCaller } from '../support/harness.ts';
 import { ERAS, listen, rpc, send, TOKEN } from './listener.js';
 
 const CSV = Array.from({ length: 8000 }, (_, row) => `${row},${row % 97}\n`).join('');

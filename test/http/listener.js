@@ -3,7 +3,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { onTestFinished } from 'vitest';
-import { newClient, start, toolCaller } from '../support/harness.js';
+import { newClient, start, toolCaller } from '../support/harness.ts';
 
 export const TOKEN = 'test-token';
 export const ERAS = ['legacy', 'modern'];

@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { pdfOf } from '../documents/builders.js';
 import { settle } from '../reading/support.js';
-import { connect, environment, populate, scratch } from '../support/harness.js';
+import { connect, environment, populate, scratch } from '../support/harness.ts';
 import { isLinux, isWindows, otherProgram, twins } from './support.js';
 
 const filesOf = (total, path) =>

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { randomFrom } from '../../stress/support.js';
 import { pdfOf } from '../documents/builders.js';
 import { encode, SAMPLES, settle } from '../reading/support.js';
-import { populate, scratch } from '../support/harness.js';
+import { populate, scratch } from '../support/harness.ts';
 import { isLinux, isWindows, otherProgram, twins } from './support.js';
 
 const WORDS = [

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, vi } from 'vitest';
 import { settle } from '../reading/support.js';
-import { connect } from '../support/harness.js';
+import { connect } from '../support/harness.ts';
 
 export const isLinux = process.platform === 'linux';
 export const isWindows = process.platform === 'win32';

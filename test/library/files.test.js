@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import * as library from '../../dist/index.js';
-import { environment, scratch, snapshot } from '../support/harness.js';
+import { environment, scratch, snapshot } from '../support/harness.ts';
 import { consumer, PROJECT } from './project.js';
 
 const { AccessPolicy, FileJackError, FileReader, FileWriter, isPathAllowed, loadConfig } = library;

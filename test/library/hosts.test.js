@@ -20,7 +20,7 @@ import {
   RootsManager,
 } from '../../dist/index.js';
 import { connectTo, ERAS } from '../http/listener.js';
-import { newClient, scratch, toolCaller } from '../support/harness.js';
+import { newClient, scratch, toolCaller } from '../support/harness.ts';
 
 const SDKS = { v1: McpServerV1, v2: McpServer };
 const HOSTS = [

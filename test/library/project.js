@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { onTestFinished } from 'vitest';
-import { environment, newClient, scratch, toolCaller } from '../support/harness.js';
+import { environment, newClient, scratch, toolCaller } from '../support/harness.ts';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { ERAS } from '../http/listener.js';
-import { environment, scratch } from '../support/harness.js';
+import { environment, scratch } from '../support/harness.ts';
 import { connectToHost, consumer, PROJECT } from './project.js';
 
 const manual = fs.readFileSync(join(PROJECT, 'docs/library.md'), 'utf8');

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { BIN, run, scratch } from '../support/harness.js';
+import { BIN, run, scratch } from '../support/harness.ts';
 
 const node = (...args) => spawnSync(process.execPath, args, { encoding: 'utf8' });
 

@@ -6,7 +6,7 @@ import Ajv from 'ajv';
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../dist/index.js';
 import { PROJECT } from '../library/project.js';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 
 const read = (path) => fs.readFileSync(join(PROJECT, path), 'utf8');
 const readJson = (path) => JSON.parse(read(path));

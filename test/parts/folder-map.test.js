@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fixture } from '../documents/support.js';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 import { pdfOfPages, SOURCES } from './samples.js';
 
 const range = (length) => Array.from({ length }, (_, index) => index);

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { FileReader } from '../../dist/index.js';
 import { zip } from '../documents/builders.js';
 import { fixture } from '../documents/support.js';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 import { OUTLINES, pdfOfPages, SOURCES } from './samples.js';
 
 async function serve(files, ...flags) {

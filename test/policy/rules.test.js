@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DOORS, isWindows, knock, link } from '../fence/doors.js';
-import { connect, populate, scratch, snapshot } from '../support/harness.js';
+import { connect, populate, scratch, snapshot } from '../support/harness.ts';
 
 const DENIED = 'PERMISSION_DENIED';
 

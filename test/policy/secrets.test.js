@@ -2,7 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { serve } from '../changes/support.js';
-import { run, snapshot } from '../support/harness.js';
+import { run, snapshot } from '../support/harness.ts';
 
 const DENIED = 'PERMISSION_DENIED';
 const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { start } from '../support/harness.js';
+import { start } from '../support/harness.ts';
 
 export const request = (id, method, params) => ({ jsonrpc: '2.0', id, method, params });
 export const toolCall = (id, name, args, _meta) => request(id, 'tools/call', { name, arguments: args, _meta });

@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ClientRoots } from '../../src/mcp/client-roots.ts';
 import { PathRules } from '../../src/policy/paths.ts';
 import { isWindows, link } from '../fence/doors.js';
-import { connect, populate, scratch } from '../support/harness.js';
+import { connect, populate, scratch } from '../support/harness.ts';
 import { rawSession, request, toolCall } from './raw.js';
 
 const asRoots = (...paths) => paths.map((path) => ({ uri: pathToFileURL(path).href }));

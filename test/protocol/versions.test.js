@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { listen, send } from '../http/listener.js';
-import { scratch } from '../support/harness.js';
+import { scratch } from '../support/harness.ts';
 import { modernMeta, rawSession, request, toolCall } from './raw.js';
 
 const uriOf = (...parts) => pathToFileURL(join(...parts)).href;

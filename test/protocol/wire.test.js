@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { isWindows } from '../fence/doors.js';
-import { BIN, run, scratch } from '../support/harness.js';
+import { BIN, run, scratch } from '../support/harness.ts';
 import { asLines, fromLines, rawSession, request, toolCall } from './raw.js';
 
 const script = (root, messages) => fromLines(run([root], { input: asLines(messages) }).stdout);

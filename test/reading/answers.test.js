@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { FileReader } from '../../dist/index.js';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 
 const GO =
   'package s\n\ntype Server struct{}\n\n// Close stops it.\nfunc (s *Server) Close() error {\n\treturn s.l.Close()\n}\n\nfunc Close() {}\n\nfunc CloseAll() { Close() }\n';

@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import tar from 'tar-stream';
 import { describe, expect, test } from 'vitest';
 import yazl from 'yazl';
-import { connect, scratch, snapshot } from '../support/harness.js';
+import { connect, scratch, snapshot } from '../support/harness.ts';
 
 const KEY = `-----BEGIN PRIVATE KEY-----\n${'QUJD'.repeat(16)}\n-----END PRIVATE KEY-----\n`;
 const FILES = {

@@ -4,7 +4,7 @@ import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { Job } from '../../src/job.js';
 import { detectEncoding, inMemory } from '../../src/text/encoding.js';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 
 const MIB = 1 << 20;
 

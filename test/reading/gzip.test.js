@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 
 const logOf = (lines) =>
   Array.from({ length: lines }, (_, i) => `${i + 1} request served to client ${i % 977}\n`).join('');

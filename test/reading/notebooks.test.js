@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 
 const notebookOf = (first, second) => ({
   cells: [

@@ -4,7 +4,7 @@ import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { office } from '../documents/builders.js';
-import { connect, populate, scratch } from '../support/harness.js';
+import { connect, populate, scratch } from '../support/harness.ts';
 import { budgetOf, encode, grepModel, isPosix, joined, numbered, pagesWithin, SAMPLES } from './support.js';
 
 const BUDGETS = [512, ...fc.sample(fc.integer({ min: 513, max: 3000 }), { seed: 1, numRuns: 2 })];

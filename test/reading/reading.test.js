@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 import { encode, isPosix, SAMPLES } from './support.js';
 
 test('read_lines counts from 1, from the end with tail, and explains a bad range', async () => {

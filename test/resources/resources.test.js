@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { connectTo, ERAS, listen, PATIENCE } from '../http/listener.js';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 
 const uriOf = (...parts) => pathToFileURL(join(...parts)).href;
 const fixture = (name) => fs.readFileSync(new URL(`../documents/fixtures/${name}`, import.meta.url));

@@ -7,7 +7,7 @@ import * as XLSX from '@e965/xlsx';
 import initSqlJs from 'sql.js';
 import { describe, expect, test } from 'vitest';
 import { ZipFile } from 'yazl';
-import { connect, scratch } from '../support/harness.js';
+import { connect, scratch } from '../support/harness.ts';
 import { tables } from './support.js';
 
 // Python's sqlite3 made these, and they were copied while it had them open. The database has one row, of 1, and the

@@ -1,5 +1,5 @@
 import { FileReader } from '../../dist/index.js';
-import { scratch } from '../support/harness.js';
+import { scratch } from '../support/harness.ts';
 
 /** The library on a folder with these files. `ask` gives a result, or `{error}`. */
 export function tables(files, settings = {}) {

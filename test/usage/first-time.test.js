@@ -8,7 +8,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { randomFrom } from '../../stress/support.js';
 import { isPosix, serve } from '../changes/support.js';
 import { numbered } from '../reading/support.js';
-import { BIN, environment, populate, scratch, snapshot, toolCaller } from '../support/harness.js';
+import { BIN, environment, populate, scratch, snapshot, toolCaller } from '../support/harness.ts';
 
 describe('a page fits the client that asked', () => {
   const FILES = {

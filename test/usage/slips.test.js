@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { describe, expect, test } from 'vitest';
-import { connect, scratch, snapshot, start } from '../support/harness.js';
+import { connect, scratch, snapshot, start } from '../support/harness.ts';
 
 const KEY = '-----BEGIN OPENSSH PRIVATE KEY-----\nc2VjcmV0\n';
 

@@ -31,7 +31,7 @@ const env = {
 };
 
 /** Wine's services outlive the command that starts them, and would hold a pipe of ours open. */
-function detached(command, ...args) {
+function detached(command: string, ...args: string[]) {
   spawnSync(command, args, { env, stdio: 'ignore', detached: true });
 }
 
@@ -51,9 +51,10 @@ function makePrefix() {
 
 /** Copies the built project. Its packages are installed again only when the lock file has changed. */
 function copyProject() {
-  const lock = (folder) => fs.readFileSync(join(folder, 'package-lock.json'), 'utf8');
+  const lock = (folder: string) => fs.readFileSync(join(folder, 'package-lock.json'), 'utf8');
   const isInstalled = fs.existsSync(join(COPY, 'node_modules/.package-lock.json')) && lock(COPY) === lock(PROJECT);
-  const ownEntries = (folder) => fs.readdirSync(folder).filter((name) => !['node_modules', '.git'].includes(name));
+  const ownEntries = (folder: string) =>
+    fs.readdirSync(folder).filter((name) => !['node_modules', '.git'].includes(name));
   fs.mkdirSync(COPY, { recursive: true });
   for (const name of ownEntries(COPY)) fs.rmSync(join(COPY, name), { recursive: true });
   for (const name of ownEntries(PROJECT)) fs.cpSync(join(PROJECT, name), join(COPY, name), { recursive: true });
@@ -61,7 +62,7 @@ function copyProject() {
 }
 
 /** Node cannot write to a Unix pipe or terminal under Wine 8, so its output goes to a file, which is followed. */
-async function windowsNode(...args) {
+async function windowsNode(...args: string[]): Promise<number> {
   const log = join(HOME, `output-${process.pid}.log`);
   const fd = fs.openSync(log, 'a+');
   fs.unlinkSync(log);
@@ -79,7 +80,7 @@ async function windowsNode(...args) {
     console.error("Wine's server has ended. Run the tests again.");
     child.kill('SIGKILL');
   });
-  const status = await new Promise((resolve) => child.on('exit', resolve));
+  const status = await new Promise<number | null>((resolve) => child.on('exit', resolve));
   server.kill();
   clearInterval(timer);
   follow();
@@ -93,7 +94,7 @@ if (!fs.existsSync(join(NODE_FOLDER, 'node.exe'))) {
   const from = ['--platform', 'win-64', '--override-channels', '--channel', 'conda-forge'];
   run('micromamba', ['create', '-qy', '-r', join(HOME, 'mamba'), '-p', NODE_FOLDER, ...from, `nodejs=${NODE_RELEASE}`]);
 }
-run(process.execPath, [join(PROJECT, 'scripts/build.js')]);
+npm(['run', 'build'], { cwd: PROJECT });
 copyProject();
 if (!fs.existsSync(PREFIX)) makePrefix();
 detached('wineserver', '--persistent=60');

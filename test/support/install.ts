@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
-import { BIN, scratch } from './harness.js';
+import { BIN, scratch } from './harness.ts';
 
 /** A copy of the built binary with a ripgrep of its own, and no other package. */
 export function copyOfInstall() {

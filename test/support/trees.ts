@@ -5,8 +5,11 @@ import { dirname, join } from 'node:path';
 /** Where tests make their folders. */
 export const SCRATCH_PARENT = process.env.EXFAT_FOLDER ?? tmpdir();
 
-/** Writes `files` (path to text or Buffer; a path that ends in / is a folder) below `dir`. */
-export function populate(dir, files) {
+/** The content of each path. A path that ends in / is a folder. */
+export type Files = Record<string, string | Uint8Array>;
+
+/** Writes `files` below `dir`. */
+export function populate(dir: string, files: Files): string {
   for (const [name, content] of Object.entries(files)) {
     const path = join(dir, name);
     fs.mkdirSync(name.endsWith('/') ? path : dirname(path), { recursive: true });
@@ -16,7 +19,7 @@ export function populate(dir, files) {
 }
 
 /** Everything below `dir`: each path with its kind, mode and bytes or link target. */
-export function snapshot(dir, prefix = '', found = {}) {
+export function snapshot(dir: string, prefix = '', found: Record<string, string> = {}): Record<string, string> {
   for (const name of fs.readdirSync(dir).sort()) {
     const path = join(dir, name);
     const stats = fs.lstatSync(path);

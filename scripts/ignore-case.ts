@@ -1,16 +1,16 @@
 // Runs the tests of changes and undo with their folders on exFAT, which ignores letter case:
-// node scripts/ignore-case.js [VITEST-ARGUMENTS]. It needs Linux, root, exfatprogs and exfat-fuse.
+// npm run test:ignore-case [-- VITEST-ARGUMENTS]. It needs Linux, root, exfatprogs and exfat-fuse.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { PROJECT, run, temporaryFolder } from './programs.js';
+import { npm, PROJECT, run, temporaryFolder } from './programs.js';
 
 const DISK_BYTES = 2 ** 30;
 const folder = temporaryFolder();
 const [image, disk] = [join(folder, 'image'), join(folder, 'disk')];
 const args = process.argv.length > 2 ? process.argv.slice(2) : ['test/changes'];
 
-run(process.execPath, [join(PROJECT, 'scripts/build.js')]);
+npm(['run', 'build'], { cwd: PROJECT });
 fs.writeFileSync(image, '');
 fs.truncateSync(image, DISK_BYTES);
 fs.mkdirSync(disk);
