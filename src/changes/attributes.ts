@@ -13,7 +13,10 @@ const ACCESS_LISTS = [ACCESS_LIST, 'system.posix_acl_default'];
 /** The kernel works these out from the content. */
 const DERIVED = ['security.ima', 'security.evm'];
 
-/** A folder is closed to others until it is complete, unless opening it later would cost it its set-group-id bit. */
+/**
+ * Makes a folder that only this user can enter until it is filled and given its mode. If that later `chmod` would clear
+ * its set-group-id bit, it gets its final mode at once.
+ */
 export function makeFolder(disk: Disk, path: string, { mode }: Item): void {
   disk.mkdir(path, mode === undefined ? 0o777 : 0o700);
   const made = mode !== undefined && (mode & 0o700) === 0o700 ? disk.stat(path) : undefined;
@@ -33,10 +36,10 @@ export function applyAttributes(file: OpenFile, item: Item, isExact: boolean): v
   const hasGroup = gid === entry.gid || succeeds(tolerated, () => file.setOwner(-1, gid));
   const hasAccessList = applyXattrs(file, item, tolerated);
   if (item.mode !== undefined) {
-    // On a program, these bits would lend the powers of someone else than before.
-    const lent = item.kind === 'dir' ? 0 : (hasOwner ? 0 : SETUID) | (hasGroup ? 0 : SETGID);
+    // If the owner or group could not be kept, set-user-id or set-group-id would run the program as someone else.
+    const unsafeBits = item.kind === 'dir' ? 0 : (hasOwner ? 0 : SETUID) | (hasGroup ? 0 : SETGID);
     const inherited = item.kind === 'dir' && item.uid === undefined ? entry.mode & SETGID : 0;
-    const mode = ((hasAccessList ? item.mode : withoutAccessList(item)) & ~lent) | inherited;
+    const mode = ((hasAccessList ? item.mode : withoutAccessList(item)) & ~unsafeBits) | inherited;
     if (mode !== (item.kind === 'dir' ? file.stat().mode : undefined)) file.setMode(mode);
   }
   if (mtimeMs !== undefined) tolerating(['EPERM', 'ENOTSUP'], () => file.setModified(mtimeMs));
@@ -57,7 +60,10 @@ function applyXattrs(file: OpenFile, { xattrs = {}, uid }: Item, tolerated: stri
   return !failed.includes(ACCESS_LIST);
 }
 
-/** Beside an access list, the group's bits in the mode are the list's mask. The group's own rights are in the list. */
+/**
+ * The mode for a file that loses its access list. With a list, the mode's group bits are an upper bound (the mask), and
+ * the group's real rights are in the list. Keeping the bits as they are could widen access.
+ */
 function withoutAccessList({ mode = 0, xattrs }: Item): number {
   const [HEADER_BYTES, ENTRY_BYTES, OWNING_GROUP] = [4, 8, 4];
   const list = Buffer.from(xattrs?.[ACCESS_LIST] ?? '', 'base64');

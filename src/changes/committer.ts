@@ -8,7 +8,7 @@ import { log } from '../log.js';
 import { NOT_ALLOWED } from './attributes.js';
 import { type Fallbacks, noFallbacks, Plan } from './plan.js';
 import type { SeenFiles } from './seen-files.js';
-import { discard, discardFile, sideNames } from './staging.js';
+import { discard, discardFile, temporaryPaths } from './staging.js';
 import { isHold, isIndivisible, pathsOf, type Step } from './steps.js';
 import type { Claim } from './store/claim.js';
 import type { Heading } from './store/format.js';
@@ -49,7 +49,10 @@ export interface Outcome<T> {
 
 const MAX_ATTEMPTS = 8;
 
-/** The one way to change files: lock, plan, record, stage, publish, and on any failure take it all back. */
+/**
+ * The one way to change files: lock the paths, plan the steps, write them to the journal, stage the new content in
+ * temporary files, and rename those into place. Any failure rolls all of it back.
+ */
 export async function commit<T>(
   store: Store,
   workspace: Workspace,
@@ -97,6 +100,7 @@ async function commitRecorded<T>(
       await seen?.expectNoUnseenOverwrite(plan);
       if (request.dryRun || plan.steps.length === 0)
         return { id: undefined, steps: plan.steps, notes: [...plan.notes], result };
+      // The plan may touch more paths than were foreseen. It is then made again, with those locked too.
       const unlocked = plan.steps.flatMap(pathsOf).filter((path) => !claim?.covers(path));
       for (const path of unlocked) scope.push(path);
       if (!claim || unlocked.length > 0) continue;
@@ -127,18 +131,19 @@ async function carryOut(store: Store, claim: Claim, plan: Plan, request: ChangeR
   try {
     await transaction.run();
   } catch (error) {
-    // After a conflict nothing may stand, however far it had got.
+    // Recovery lets a single step stand if it was made. After a conflict with another program, even that is rolled
+    // back.
     if (await claim.settle(hasCode(error, 'CONFLICT')))
       throw new FileJackError(
         'IO_ERROR',
         `Change ${heading.id} was made, but may not be safely on disk. ${messageOf(error)}`,
         'Check the disk.',
       );
-    if (learn(plan.fallbacks, transaction.current, error)) return false;
+    if (addFallback(plan.fallbacks, transaction.current, error)) return false;
     throw error;
   }
   try {
-    if (!isIndivisible(plan.steps) || replacesFile(plan.steps[0])) await removeSideNames(plan, heading);
+    if (!isIndivisible(plan.steps) || replacesFile(plan.steps[0])) await removeTemporaryFiles(plan, heading);
   } catch (error) {
     log(`change ${heading.id} left a temporary file behind: ${messageOf(error)}`);
   }
@@ -147,10 +152,10 @@ async function carryOut(store: Store, claim: Claim, plan: Plan, request: ChangeR
 }
 
 /** Removes what a finished change set aside. */
-async function removeSideNames({ steps, workspace: { disk } }: Plan, { id, homes }: Heading): Promise<void> {
+async function removeTemporaryFiles({ steps, workspace: { disk } }: Plan, { id, homes }: Heading): Promise<void> {
   const job = new Job();
   for (const [index, step] of steps.entries()) {
-    const { staged, aside } = sideNames(id, homes[index] ?? '', index);
+    const { staged, aside } = temporaryPaths(id, homes[index] ?? '', index);
     // Where a file took the place of a file, only the old one is left, and looking first would double the work.
     if (step.op === 'put' && step.before?.kind === 'file' && step.after?.kind === 'file')
       await discardFile(disk, aside);
@@ -159,7 +164,8 @@ async function removeSideNames({ steps, workspace: { disk } }: Plan, { id, homes
   }
 }
 
-function learn(fallbacks: Fallbacks, step: Step | undefined, error: unknown): boolean {
+/** Notes a way round the failure of `step`, for the next plan to take. False if there is none left to try. */
+function addFallback(fallbacks: Fallbacks, step: Step | undefined, error: unknown): boolean {
   if (step?.op === 'move' && isErrno(error, 'EXDEV') && !fallbacks.copyMoves) {
     fallbacks.copyMoves = true;
     return true;
@@ -180,7 +186,10 @@ function replacesFile(step: Step | undefined): boolean {
   return step?.op === 'put' && step.before !== null && step.before.kind !== 'dir' && step.after !== null;
 }
 
-/** Planning reads files at once, so downloads and other programs are waited for first, and under no lock. */
+/**
+ * Planning reads files synchronously, so first wait for cloud downloads and for programs that have a file locked. No
+ * lock of ours is held meanwhile.
+ */
 async function untilReady(workspace: Workspace, targets: readonly string[], job: Job): Promise<void> {
   for (const target of targets) {
     const place = unlessRefused(() => locate(workspace, target));

@@ -61,7 +61,7 @@ export function fromDisk(disk: Disk, path: string, entry: Entry): Content {
   return slice({ size: entry.size, open }, 0, entry.size, path);
 }
 
-/** Comes up short only by throwing, so a file that shrinks is never taken for whole. */
+/** A range of `content`. Reading it throws if bytes are missing, so a file that has shrunk is never taken for whole. */
 export function slice(content: Content, start: number, end: number, name = 'a file'): Content {
   const size = end - start;
   const open = (): OpenBytes => {

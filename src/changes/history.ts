@@ -25,7 +25,7 @@ export interface ChangeSummary {
   undoneBy?: string | undefined;
 }
 
-/** A change gets its id before it is planned, and its time after. */
+/** A change's id is made before planning, and its time is taken after. A search by time looks this far back in ids. */
 const MAX_PLANNING_MS = 3_600_000;
 
 function isVisible(workspace: Workspace, { files, folders }: Heading): boolean {
@@ -88,7 +88,7 @@ export async function idsSince(
   return ids.reverse();
 }
 
-/** What some changes come to together. It is worked out by planning their undo, which is not carried out. */
+/** The combined effect of some changes. It is worked out by planning their undo, which is not carried out. */
 export async function netChangeOf(
   store: Store,
   workspace: Workspace,

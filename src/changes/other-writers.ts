@@ -13,23 +13,24 @@ const RETRY_MS = 10;
 const QUIET_MS = 50;
 const MAX_COMPARED_BYTES = 128 << 20;
 
-/** A file that has lost its name, and that a program which opened it just before could still write to. */
-interface Displaced {
+/** A file that has just been replaced. A program that opened it a moment earlier could still write to it. */
+interface ReplacedFile {
   path: string;
   /** The temporary name that it has now. */
   aside: string;
-  /** Its state once all that it held had been accounted for. */
-  settled: Entry;
+  /** Its state when we last knew that the new file lacked none of its bytes. */
+  lastChecked: Entry;
   /** What it held when the change was planned, if that was kept. */
   content: Content | undefined;
 }
 
 /**
- * Keeps one change from losing what other programs write meanwhile. They take none of our locks, so this rests on the
- * kernel's leases: one can be had only while nobody else writes, and makes whoever comes next wait.
+ * Keeps one change from losing what other programs write meanwhile. They take none of our locks, so this rests on
+ * Linux's file leases (`F_SETLEASE`): a lease is granted only while nobody else has the file open for writing, and the
+ * next program to open the file waits until it ends.
  */
 export class OtherWriters {
-  private readonly displaced: Displaced[] = [];
+  private readonly replaced: ReplacedFile[] = [];
   private readonly isOpenForWriting: (path: string) => boolean;
 
   constructor(private readonly disk: Disk) {
@@ -37,7 +38,7 @@ export class OtherWriters {
   }
 
   /** Runs `action` once no other program has the file open for writing, provided that it is still as `seen`. */
-  async whileAbsent(path: string, seen: Entry | undefined, action: (file: OpenFile) => void): Promise<void> {
+  async whenNoWriter(path: string, seen: Entry | undefined, action: (file: OpenFile) => void): Promise<void> {
     const patienceMs = this.disk.platform.sharing ? IN_USE_PATIENCE_MS : PATIENCE_MS;
     for (const giveUpAt = performance.now() + patienceMs; ; await setTimeout(RETRY_MS)) {
       const isDone = await closing(this.disk.open(path), async (file) => {
@@ -67,35 +68,44 @@ export class OtherWriters {
   }
 
   /** Runs `rename`, which gives `staged` the name `path` and leaves the old file at `aside`. */
-  replace(old: Omit<Displaced, 'settled'>, seen: Entry | undefined, staged: string, rename: () => void): Promise<void> {
-    return this.whileAbsent(old.path, seen, (file) => {
+  replace(
+    old: Omit<ReplacedFile, 'lastChecked'>,
+    seen: Entry | undefined,
+    staged: string,
+    rename: () => void,
+  ): Promise<void> {
+    return this.whenNoWriter(old.path, seen, (file) => {
       const next = this.disk.open(staged, 'append');
       try {
-        // Whoever opens the new file waits until the rows that went to the old one have been carried over.
+        // With this lease, whoever opens the new file waits until anything appended to the old one has been copied
+        // over.
         const isLeased = next.takeLease('write') === 'held' && file.holdsLease('read');
-        const displaced = { ...old, settled: file.stat() };
+        const replaced = { ...old, lastChecked: file.stat() };
         rename();
-        if (isLeased && !file.holdsLease('read') && !this.carryOver(displaced, file, next)) {
+        if (isLeased && !file.holdsLease('read') && !this.carryOver(replaced, file, next)) {
           this.disk.rename(old.aside, old.path);
           throw new Interference('open', old.path);
         }
-        this.displaced.push(displaced);
+        this.replaced.push(replaced);
       } finally {
         next.close();
       }
     });
   }
 
-  /** The last look at the replaced files before they go. It catches a program that was slow to finish opening one. */
-  async expectNoneLate(job: Job): Promise<void> {
-    for (const displaced of this.displaced.splice(0)) {
+  /**
+   * Checks the replaced files once more before they are removed, for a write by a program whose `open` was under way
+   * during the rename.
+   */
+  async expectNoLateWrites(job: Job): Promise<void> {
+    for (const replaced of this.replaced.splice(0)) {
       if (job.due) await job.pause();
-      const file = this.disk.open(displaced.aside);
+      const file = this.disk.open(replaced.aside);
       let next: OpenFile | undefined;
       try {
-        if (file.takeLease('read') !== 'in use' && isUnmodified(displaced.settled, file.stat())) continue;
-        next = this.disk.open(displaced.path, 'append');
-        if (!this.carryOver(displaced, file, next)) throw new Interference('open', displaced.path);
+        if (file.takeLease('read') !== 'in use' && isUnmodified(replaced.lastChecked, file.stat())) continue;
+        next = this.disk.open(replaced.path, 'append');
+        if (!this.carryOver(replaced, file, next)) throw new Interference('open', replaced.path);
       } finally {
         next?.close();
         file.close();
@@ -104,21 +114,21 @@ export class OtherWriters {
   }
 
   /** Lets the old file's writers finish, and adds what they appended to the new one. False if they did anything else. */
-  private carryOver(displaced: Displaced, old: OpenFile, next: OpenFile): boolean {
-    const { settled, content } = displaced;
+  private carryOver(replaced: ReplacedFile, old: OpenFile, next: OpenFile): boolean {
+    const { lastChecked, content } = replaced;
     old.endLease();
-    // The event loop must not turn here: another of our calls could stumble on the lease of the new file.
+    // This wait is synchronous: another of our own calls that opened the new file would run into our lease on it.
     for (const giveUpAt = performance.now() + PATIENCE_MS; old.takeLease('read') === 'in use'; ) {
       if (performance.now() > giveUpAt) return false;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 0.2);
     }
     const now = old.stat();
-    if (isUnmodified(settled, now)) return true;
-    if (!content || now.size <= settled.size || now.size > MAX_COMPARED_BYTES) return false;
+    if (isUnmodified(lastChecked, now)) return true;
+    if (!content || now.size <= lastChecked.size || now.size > MAX_COMPARED_BYTES) return false;
     const bytes = old.readLive(Buffer.allocUnsafe(now.size), 0);
     if (!bytes.subarray(0, content.size).equals(toBuffer(content))) return false;
-    next.write(bytes.subarray(settled.size));
-    displaced.settled = now;
+    next.write(bytes.subarray(lastChecked.size));
+    replaced.lastChecked = now;
     return true;
   }
 }

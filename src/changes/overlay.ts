@@ -188,7 +188,9 @@ export class Overlay implements View {
     return node;
   }
 
-  /** The deepest changed ancestor says where on disk, if anywhere, the rest of the path lies. */
+  /**
+   * What is at `path` after the steps. If they moved a folder above it, it is looked up where that folder is on disk.
+   */
   private node(path: string): Node | undefined {
     const [top, node] = this.changedAbove(path) ?? [];
     if (top === path) return node ?? undefined;

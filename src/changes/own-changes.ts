@@ -28,7 +28,7 @@ export class OwnChanges {
   private readonly refused = new Set<string>();
   private readonly underWay = new Set<Promise<unknown>>();
 
-  /** Without `isLasting`, as over HTTP, each call comes from someone new. */
+  /** `isLasting` is false where calls cannot be tied to one caller, as over HTTP. There is then no latest change. */
   constructor(
     private readonly store: Store,
     private readonly isLasting = true,
@@ -75,7 +75,9 @@ export class OwnChanges {
     return this.whileUnderWay(Promise.allSettled(this.underWay).then(() => this.undoLatest(run, !dry_run, job)));
   }
 
-  /** A change that cannot be undone is reported once. If it still cannot be at the next call, that goes further back. */
+  /**
+   * Undoes the latest change that stands. If that is refused, the caller is told, and the next call skips that change.
+   */
   private async undoLatest(
     run: (ids: string[]) => Promise<Outcome<Undone>>,
     isReal: boolean,
@@ -88,7 +90,7 @@ export class OwnChanges {
         if (outcome.steps.length === 0 && (await isUndone(this.store, id, job))) continue;
         return { ...outcome, notes: [...passedOver, ...outcome.notes] };
       } catch (error) {
-        if (!(error instanceof FileJackError) || isPassing(error)) throw error;
+        if (!(error instanceof FileJackError) || isTemporary(error)) throw error;
         if (await isUndone(this.store, id, job)) continue;
         if (this.refused.has(id)) {
           passedOver.splice(0, 1, `passed over change ${id}, which cannot be undone`);
@@ -126,6 +128,6 @@ export class OwnChanges {
 }
 
 /** Whether the same undo may well work in a moment. */
-function isPassing(error: FileJackError): boolean {
+function isTemporary(error: FileJackError): boolean {
   return ['BUSY', 'CANCELLED', 'TIMEOUT'].includes(error.code) || error instanceof Interference;
 }

@@ -161,13 +161,14 @@ export class Plan {
     return !this.fallbacks.copyDeletes && canLeave && deviceOf(path) === deviceOf(this.held);
   }
 
-  /** Deletes by a rename into the store. With `isAsSeen`, a file must not be written to before then. */
+  /** Deletes by a rename into the store. With `isAsSeen`, the change fails if the file is written to after planning. */
   hold(place: Place, { name = `${this.id}-${this.steps.length}`, files, isAsSeen }: HoldOptions): void {
     this.expectNoRoot(place);
     this.addHold({ op: 'hold', path: place.path, name, files }, place.path, isAsSeen);
     this.view.move(place.path, join(this.held, name));
   }
 
+  /** Restores a deleted entry, by a rename out of the store. */
   release(place: Place, { name, files, sha256 }: Pick<Hold, 'name' | 'files' | 'sha256'>): void {
     this.makeFolder(dirname(place.path));
     this.addHold({ op: 'release', path: place.path, name, files, sha256 }, join(this.held, name));
@@ -210,13 +211,15 @@ export class Plan {
   }
 
   /**
-   * Without the calls that copy access lists and attributes, only writing in place keeps them. And after one failure,
-   * the files that would fail in the same way are not tried one by one.
+   * Whether a file must be overwritten in place, and not replaced by a rename. That is so where we cannot copy its
+   * access list and attributes, and where a rename has failed. After one such failure, files that would fail in the
+   * same way are written in place too, to save planning again for each.
    */
   private needsInPlace({ path }: Place, entry: Entry, isCopy: boolean): boolean {
     const { inPlace } = this.fallbacks;
     const { platform } = this.workspace.disk;
-    // In place, all of a copy would have to fit in the journal. A new file is given the old one's access list instead.
+    // Writing in place puts the new bytes in the journal, which a large copy may not fit. So where the access list
+    // alone can be copied, a copy is published by a rename.
     if (!platform.fileCalls()) return !(isCopy && platform.copyAccess) || inPlace.has(path);
     if (inPlace.size === 0 || this.view.originOf(path) === undefined) return inPlace.has(path);
     const isForeign = entry.uid !== process.geteuid?.() || !isInGroup(entry.gid);

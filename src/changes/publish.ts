@@ -9,12 +9,18 @@ import type { OtherWriters } from './other-writers.js';
 import { Overlay } from './overlay.js';
 import { flatten, type Patch, type Put } from './steps.js';
 
+// Publishing makes one step visible, after the journal and the staged content have been flushed. Two rules shape it:
+//
+// - Nothing is destroyed yet. The old item is set aside under a temporary name, from which recovery can put it back.
+// - Other programs take none of our locks. So each step checks again that its path is as it was when planned, and a
+//   name that should be free is never taken by a plain rename, which would replace a file that has just appeared.
+
 /** How a file system says that it has no hard links, or will not make this one. */
 const NO_LINK = ['EPERM', 'EACCES', 'ENOTSUP', 'ENOSYS', 'EMLINK', 'EINVAL', 'EISDIR'];
 
 /**
- * False if no link was made. None is made that might not be removed again: for another user's file, which may be in a
- * sticky folder, or where a program that has the file open holds on to all of its names.
+ * False if no hard link was made. We make none that we might be unable to remove: to another user's file, which may be
+ * in a sticky folder, or on Windows, where a program that has the file open blocks the removal of all its names.
  */
 function tryLink(disk: Disk, entry: Entry | undefined, from: string, to: string): boolean {
   const user = process.geteuid?.();
@@ -35,20 +41,20 @@ export function renameToFreeName(disk: Disk, from: string, to: string): Promise<
   });
 }
 
-/** Where a step's new item waits, and where its old one goes. */
-export interface Sides {
+/** The temporary paths of a step's new item and of its old one, and what is known of the old one. */
+export interface PutFiles {
   staged: string;
   aside: string;
-  /** False when the step is the whole change, so that the old item is needed only to catch a late writer. */
+  /** False when this one atomic step is the whole change. Nothing can fail after it, so a delete sets nothing aside. */
   isRevertible: boolean;
-  /** The record's copy of the old file. */
+  /** The journal's copy of the old file. */
   kept: Content | undefined;
 }
 
 export async function publishPut(
   disk: Disk,
   { path, before, after, role }: Put,
-  { staged, aside, isRevertible, kept }: Sides,
+  { staged, aside, isRevertible, kept }: PutFiles,
   writers: OtherWriters,
   job: Job,
 ): Promise<void> {
@@ -66,19 +72,19 @@ export async function publishPut(
         throw error;
       }
     };
-    // A file with other names keeps whatever is written to it.
+    // What another program writes to the old file is lost only if this is the file's last name.
     const couldLoseWrites = current?.kind === 'file' && current.nlink === 1 && after.kind === 'file';
     return disk.patiently(path, () =>
       couldLoseWrites ? writers.replace({ path, aside, content: kept }, before.seen, staged, rename) : rename(),
     );
   }
-  // A move across file systems leaves its writers behind.
+  // A move across file systems is a copy and a delete, so a program that is still writing the original would lose data.
   for (const [inner, item] of flatten(path, role === 'leave' ? before : null))
-    if (item.kind === 'file') await writers.whileAbsent(inner, item.seen, () => {});
+    if (item.kind === 'file') await writers.whenNoWriter(inner, item.seen, () => {});
   if (before && !isRevertible) await disk.patiently(path, () => disk.freeingLater(path, () => disk.unlink(path)));
   else if (before) {
     await disk.patiently(path, () => disk.rename(path, aside));
-    // Once aside it is out of other programs' way, so this check is final.
+    // Other programs cannot find it under its temporary name, so nothing can change it after this check.
     const modified =
       role === 'permanent'
         ? undefined
@@ -100,7 +106,7 @@ export async function publishPatch(
 ): Promise<void> {
   const isAppend = removed.size === 0;
   await disk.untilOpenable(path, 'update');
-  if (!isAppend) await writers.whileAbsent(path, seen, () => {});
+  if (!isAppend) await writers.whenNoWriter(path, seen, () => {});
   await closing(disk.open(path, isAppend ? 'append' : 'update'), async (file) => {
     if (file.entry.nlink > 1 || (seen && !(isSameInode(seen, file.entry) && file.size >= at)))
       throw changedMeanwhile(path);

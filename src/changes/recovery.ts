@@ -9,7 +9,7 @@ import { firstDifference } from './compare.js';
 import { fromDisk, pump, slice, toBuffer } from './content.js';
 import { Overlay } from './overlay.js';
 import { overwrite, renameToFreeName } from './publish.js';
-import { discard, sideNames } from './staging.js';
+import { discard, temporaryPaths } from './staging.js';
 import {
   asMove,
   foldersOf,
@@ -26,12 +26,21 @@ import type { Heading } from './store/format.js';
 import { LockScope } from './store/lock-scope.js';
 import type { ChangeRecord, RecordContents } from './store/record.js';
 
+// Crash recovery. A change writes its steps to its journal before it touches a user's file, but does not log each step
+// as it makes it, since that would cost a flush for each. Recovery therefore reads the disk to see how far it got:
+//
+// - With a `commit` frame in the journal, the change stands.
+// - A change that is one atomic step stands if the disk shows that step.
+// - Any other is rolled back, from the old items that its steps set aside under temporary names.
+//
+// The cause may be a full disk, so rolling back needs no free space. It can itself be cut short and run again.
+
 /** A change may have failed on a name that the file system cannot hold. Nothing has such a name. */
 const BAD_NAME = ['ENAMETOOLONG', 'EILSEQ', 'EINVAL'];
 
 /**
- * Brings a change that stopped anywhere to one end or the other, from its record and the disk alone. It needs no
- * free space, and can itself be cut short and run again. True if the change stands.
+ * Finishes or rolls back a change that was cut short, and removes its temporary files. True if the change stands.
+ * `held` is the store's folder for deleted entries. With `mustRevert`, only a committed change stands.
  */
 export async function settle(disk: Disk, record: ChangeRecord, held: string, mustRevert: boolean): Promise<boolean> {
   const contents = record.read();
@@ -48,17 +57,20 @@ export async function settle(disk: Disk, record: ChangeRecord, held: string, mus
   if (!stands && only) {
     await revertSteps(disk, record, { ...contents, heading, steps }, held, job);
     for (const folder of new Set(steps.flatMap((step) => foldersOf(step, held))))
-      if (look(disk, folder)) await disk.syncDirectory(folder);
-    // Recovery takes a step for made if its temporary file is gone. So the steps are erased from the record before those
-    // files are removed: otherwise, after a crash here, the next recovery would take back steps that were never made.
+      if (entryAt(disk, folder)) await disk.syncDirectory(folder);
+    // A step counts as made if its staged file is gone. So the steps are erased from the journal before the staged
+    // files are removed: otherwise, after a crash here, the next recovery would roll back steps that were never made.
     record.truncate(stepsOffset);
     await record.sync();
   }
-  await sweep(disk, heading, job);
+  await removeTemporaryFiles(disk, heading, job);
   return stands;
 }
 
-/** A step that is stuck holds up only the earlier ones on its own paths. The first failure is thrown at the end. */
+/**
+ * Rolls the steps back, last to first. If one fails, earlier steps on the same paths are skipped and the others go on.
+ * The first failure is thrown at the end.
+ */
 async function revertSteps(
   disk: Disk,
   record: ChangeRecord,
@@ -67,26 +79,27 @@ async function revertSteps(
   job: Job,
 ): Promise<void> {
   const failures: unknown[] = [];
-  const stuck = new LockScope([]);
+  const failedPaths = new LockScope([]);
   if (record.size > end) record.truncate(end);
   for (const [index, step] of [...steps.entries()].reverse()) {
-    const mark = marks.get(index);
-    if (reverted.has(index) || !(showsOnDisk(step) || index === 0 || mark !== undefined)) continue;
+    const reachedAt = marks.get(index);
+    // A step that needs a `reached` frame and has none was never begun. The first step needs none.
+    if (reverted.has(index) || !(showsOnDisk(step) || index === 0 || reachedAt !== undefined)) continue;
     const scope = new LockScope(pathsOf(isHold(step) ? asMove(step, held) : step));
     try {
-      if (stuck.overlaps(scope)) throw failures[0];
+      if (failedPaths.overlaps(scope)) throw failures[0];
       await disk.patiently(step.path, () => {
         if (step.op === 'put') return revertPut(disk, step, heading, index, job);
         if (step.op === 'patch') return revertPatch(disk, step, job);
         return revertMove(disk, asMove(step, held), isHold(step) ? step.ino : undefined);
       });
-      // Some steps must not be taken back twice, so the record notes each. While they go last to first, erasing the
-      // step's `reached` frame does that, and needs no free space.
+      // Rolling back a move or a patch twice could do harm, so the journal notes the progress. As long as no step has
+      // failed, cutting off the step's `reached` frame is enough, and needs no free space.
       if (failures.length + reverted.size > 0) record.append('reverted', index);
-      else if (mark !== undefined) record.truncate(mark);
+      else if (reachedAt !== undefined) record.truncate(reachedAt);
     } catch (error) {
       failures.push(error);
-      for (const key of scope.keys) stuck.keys.add(key);
+      for (const key of scope.keys) failedPaths.keys.add(key);
     }
     if (job.due) await job.pause();
   }
@@ -96,36 +109,41 @@ async function revertSteps(
 }
 
 /** Removes all of a change's temporary files: those that it staged, and those that it set aside. */
-export async function sweep(disk: Disk, { id, homes }: Heading, job: Job): Promise<void> {
+async function removeTemporaryFiles(disk: Disk, { id, homes }: Heading, job: Job): Promise<void> {
   for (const [index, home] of homes.entries()) {
-    for (const path of Object.values(sideNames(id, home, index))) await discard(disk, path, job);
+    for (const path of Object.values(temporaryPaths(id, home, index))) await discard(disk, path, job);
     if (job.due) await job.pause();
   }
 }
 
-function look(disk: Disk, path: string): Entry | undefined {
+function entryAt(disk: Disk, path: string): Entry | undefined {
   return tolerating(BAD_NAME, () => disk.stat(path));
 }
 
 async function isPublished(disk: Disk, step: Put | Move | Patch, { id, homes }: Heading, job: Job): Promise<boolean> {
-  const entry = look(disk, step.path);
+  const entry = entryAt(disk, step.path);
   if (step.op === 'move')
     return (
       entry !== undefined &&
-      (!look(disk, step.from) || (disk.spellings.areOneEntry(step.from, step.path) && isListed(disk, step.path)))
+      (!entryAt(disk, step.from) || (disk.spellings.areOneEntry(step.from, step.path) && isListed(disk, step.path)))
     );
-  if (step.op === 'put') return step.after ? hasLeft(disk, sideNames(id, homes[0] ?? '', 0).staged, step.path) : !entry;
+  if (step.op === 'put')
+    return step.after ? hasLeftStaging(disk, temporaryPaths(id, homes[0] ?? '', 0).staged, step.path) : !entry;
   const end = step.at + step.added.size;
   if (entry?.kind !== 'file' || entry.size < end || (step.removed.size > 0 && entry.size !== end)) return false;
   return (await pump(slice(fromDisk(disk, step.path, entry), step.at, end), job)) === step.added.sha256;
 }
 
-function hasLeft(disk: Disk, staged: string, path: string): boolean {
-  const waiting = look(disk, staged);
-  return !waiting || isSameInode(waiting, look(disk, path));
+/** Whether the staged item has been given its real name. It may still have both, if it was published by a hard link. */
+function hasLeftStaging(disk: Disk, staged: string, path: string): boolean {
+  const waiting = entryAt(disk, staged);
+  return !waiting || isSameInode(waiting, entryAt(disk, path));
 }
 
-/** Only what is still exactly as we wrote it is taken back: someone may have edited it since the crash. */
+/**
+ * The new item is removed only if it is still exactly as we wrote it: someone may have edited it since the crash. If
+ * the old item cannot have its name back, it is kept under a "recovered" name.
+ */
 async function revertPut(
   disk: Disk,
   { path, before, after }: Put,
@@ -133,18 +151,19 @@ async function revertPut(
   index: number,
   job: Job,
 ): Promise<void> {
-  const { staged, aside } = sideNames(id, homes[index] ?? '', index);
-  const old = look(disk, aside);
-  if (after && (old || !before) && look(disk, path) && hasLeft(disk, staged, path)) {
+  const { staged, aside } = temporaryPaths(id, homes[index] ?? '', index);
+  const old = entryAt(disk, aside);
+  if (after && (old || !before) && entryAt(disk, path) && hasLeftStaging(disk, staged, path)) {
     const isOurs = (await firstDifference(path, await new Overlay(disk).snapshot(path, job), after, job)) === undefined;
     if (isOurs && old && old.kind !== 'dir' && after.kind !== 'dir') return disk.rename(aside, path);
-    if (isOurs && look(disk, staged)) disk.unlink(path);
+    if (isOurs && entryAt(disk, staged)) disk.unlink(path);
     else if (isOurs) disk.rename(path, staged);
   }
   if (!old) return;
-  // Left there, the spare link would pass for displaced content once an earlier step had been taken back.
-  if (isSameInode(old, look(disk, path))) return disk.unlink(aside);
-  if (!look(disk, path) && look(disk, dirname(path))) return disk.rename(aside, path);
+  // The old file still has its name, and `aside` is only a second hard link to it. Remove that now, or a later recovery
+  // would take it for a file that had been replaced.
+  if (isSameInode(old, entryAt(disk, path))) return disk.unlink(aside);
+  if (!entryAt(disk, path) && entryAt(disk, dirname(path))) return disk.rename(aside, path);
   const rescueAs = (name: string): string => {
     disk.rename(aside, name);
     return name;
@@ -156,30 +175,32 @@ async function revertPut(
 }
 
 async function revertMove(disk: Disk, { from, path }: Move, ino: string | undefined): Promise<void> {
-  const [source, target] = [look(disk, from), look(disk, path)];
+  const [source, target] = [entryAt(disk, from), entryAt(disk, path)];
   if (!target || (ino !== undefined && String(target.ino) !== ino)) return;
   if (disk.spellings.areOneEntry(from, path))
     return isListed(disk, path) ? renameToFreeName(disk, path, from) : undefined;
-  // Both names lead to the file between the link and the unlink.
+  // A move is a hard link and then an unlink. If both names lead to the file, it stopped between the two.
   if (isSameInode(source, target)) disk.unlink(path);
-  else if (!source && look(disk, dirname(from))) await renameToFreeName(disk, path, from);
+  else if (!source && entryAt(disk, dirname(from))) await renameToFreeName(disk, path, from);
 }
 
+/** Whether the folder spells the name exactly so. On a disk that ignores case, `stat` cannot tell. */
 function isListed(disk: Disk, path: string): boolean {
   return disk.list(dirname(path)).names.includes(basename(path));
 }
 
 /**
- * A write in place first sets the file's length, and then leaves each byte old, new, or zero where the file has grown.
- * What lies past the new length was appended by another program, and is kept. Anything else is someone's later work.
+ * A write in place first sets the file's length, so a crash leaves each byte old, new, or zero where the file has
+ * grown. Any other byte means that someone has edited the file since, and it is then left alone. What lies past the new
+ * length was appended by another program, and is kept.
  */
 async function revertPatch(disk: Disk, { path, at, removed, added, modes }: Patch, job: Job): Promise<void> {
-  const entry = look(disk, path);
+  const entry = entryAt(disk, path);
   if (entry?.kind !== 'file' || entry.nlink > 1 || entry.size < at + Math.min(removed.size, added.size)) return;
   // Another program may be appending to it just now.
   const current = await closing(disk.open(path), (file) => file.readLive(Buffer.allocUnsafe(entry.size - at), at));
   const [old, next] = [toBuffer(removed), toBuffer(added)];
-  // A change of format 1 wrote before it cut, and so can leave a file that has its old length.
+  // The release that wrote store format 1 set the length last, so its unfinished write can have the old length.
   const length = current.length === old.length ? old.length : next.length;
   const [ours, appended] = [current.subarray(0, length), current.subarray(length)];
   const isOldOrNew = (byte: number, index: number): boolean => byte === (old[index] ?? 0) || byte === next[index];

@@ -15,7 +15,10 @@ import type { Overwrite, Plan } from './plan.js';
 
 type ByteRange = [from: number, to: number];
 
-/** What a file held when the caller last read or wrote it. It is known by its bytes, else its hash, else its stamp. */
+/**
+ * What a file held when the caller last read or wrote it: its bytes if it is small, else its hash, else only its size
+ * and times.
+ */
 interface Sighting {
   readonly size: number;
   bytes?: Buffer | undefined;
@@ -40,7 +43,10 @@ export class SeenFiles {
   private readonly whole = new Set<Sighting>();
   private keptBytes = 0;
 
-  /** Call it while the file is open, and what it gives for each range of bytes that has reached the caller. */
+  /**
+   * Notes a read. Call it while the file is open. Then call the function that it returns with each range of bytes that
+   * was sent to the caller.
+   */
   readonly witness: Witness = async (file: OpenFile, start: number, job: Job) => {
     const { path, size, entry } = file;
     const known = this.sightings.get(path);
@@ -65,7 +71,10 @@ export class SeenFiles {
     };
   };
 
-  /** The refusal tells the caller, so the same overwrite goes through the next time. */
+  /**
+   * Refuses to overwrite content that the caller has not seen. The refusal describes that content, which then counts as
+   * seen, so the same call succeeds the second time.
+   */
   async expectNoUnseenOverwrite(plan: Plan): Promise<void> {
     const problems: string[] = [];
     for (const overwrite of plan.overwrites) {
@@ -75,7 +84,7 @@ export class SeenFiles {
       if (!known || entry?.kind !== 'file') continue;
       const current = fromDisk(plan.workspace.disk, source, entry);
       if (bytes?.length === current.size && bytes.equals(toBuffer(current))) continue;
-      const problem = (await holds(current, entry, known, plan.job))
+      const problem = (await isAsSeen(current, entry, known, plan.job))
         ? cutsOffUnread(overwrite, known)
         : await describeChange(plan, overwrite, known, current);
       if (!problem) continue;
@@ -90,7 +99,9 @@ export class SeenFiles {
     );
   }
 
-  /** Works out what the caller will know once a plan is carried out. Call what it gives when it has been. */
+  /**
+   * Works out what the caller will know after a plan. Call the function that it returns once the plan is carried out.
+   */
   async follow(plan: Plan): Promise<() => void> {
     const { view, workspace, steps } = plan;
     const updates = new Map<string, Sighting>();
@@ -165,7 +176,7 @@ async function sightingOf(content: Content, job: Job): Promise<Sighting> {
   return { size, sha256: size <= MAX_HASHED_BYTES ? await pump(content, job) : undefined, unread: [] };
 }
 
-async function holds(current: Content, entry: Entry, known: Sighting, job: Job): Promise<boolean> {
+async function isAsSeen(current: Content, entry: Entry, known: Sighting, job: Job): Promise<boolean> {
   if (current.size !== known.size) return false;
   if (known.bytes) return known.bytes.equals(toBuffer(current));
   return known.sha256
@@ -173,9 +184,11 @@ async function holds(current: Content, entry: Entry, known: Sighting, job: Job):
     : known.entry !== undefined && isUnmodified(known.entry, entry);
 }
 
-/** The caller's edit shows it nothing of what others have changed, nor of what it had not read. */
+/**
+ * What the caller knows after editing a part of a file. What others had changed, and what it had not read, stay unseen.
+ */
 async function afterEdit(known: Sighting, before: Content, entry: Entry, next: Sighting, job: Job): Promise<Sighting> {
-  if (!(await holds(before, entry, known, job))) {
+  if (!(await isAsSeen(before, entry, known, job))) {
     const canMerge = known.bytes && next.bytes && before.size <= MAX_KEPT_FILE_BYTES;
     const merged =
       canMerge && mergeText(toBuffer(before), known.bytes as Buffer, next.bytes as Buffer, Buffer.from('\n'));

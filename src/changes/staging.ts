@@ -11,13 +11,18 @@ import { type Item, pathsOf, type Step } from './steps.js';
 
 const MAX_PENDING_SYNCS = 32;
 
-/** The names under which a step's new item waits, and its old one is set aside. */
-export function sideNames(id: string, home: string, index: number): { staged: string; aside: string } {
+/**
+ * A step's two temporary paths: `staged` holds its new item until it is published, and `aside` its old one afterwards.
+ */
+export function temporaryPaths(id: string, home: string, index: number): { staged: string; aside: string } {
   const stem = join(home, `${STAGING_PREFIX}${id}-${index}`);
   return { staged: `${stem}.new`, aside: `${stem}.old` };
 }
 
-/** For each step, the nearest folder that exists now and that no step moves or replaces. Its side names go there. */
+/**
+ * For each step, the folder for its temporary files: the nearest one above it that no step makes, moves or replaces, so
+ * that recovery finds them however far the change got.
+ */
 export function homesOf(steps: readonly Step[]): string[] {
   const touched = new Set(steps.flatMap(pathsOf));
   return steps.map(({ path }) => {
@@ -93,7 +98,7 @@ export class Stager {
   }
 }
 
-/** Removes a side name and all below it. Each call pins its folder, so a link swapped in is never followed. */
+/** Removes a file, or a folder with all below it. No link is followed, even one that is swapped in meanwhile. */
 export async function discard(disk: Disk, path: string, job: Job): Promise<void> {
   const entry = await disk.patiently(path, () => disk.stat(path));
   if (!entry) return;

@@ -17,7 +17,10 @@ interface Attributes {
 
 export type FileItem<C = Content> = Attributes & { kind: 'file'; content: C };
 
-/** All that a path holds. `C` is a file's content: live while planning, a reference into the record once stored. */
+/**
+ * All that a path holds: a file, a link or a whole tree. `C` is a file's content: readable bytes while planning, and a
+ * position in the journal once stored.
+ */
 export type Item<C = Content> =
   | FileItem<C>
   | (Attributes & { kind: 'link'; target: string; linkType?: LinkType | undefined })
@@ -31,9 +34,9 @@ export interface Put<C = Content> {
   before: Item<C> | null;
   after: Item<C> | null;
   /**
-   * `parent`: a folder made only to hold something else. `permanent`: `before` is not kept. `copy`: `after` is not
-   * kept. `spare`: `before` is only a copy, and is kept if there is room. `arrive` then `leave`: the two halves of a
-   * move across file systems.
+   * Unset for an ordinary step. `parent`: a folder made only to hold something else. `permanent`: the undo store keeps
+   * no copy of `before`. `copy`: it keeps none of `after`. `spare`: `before` is only a copy, and is kept if there is
+   * room. `arrive` then `leave`: the copy and the delete that make up a move across file systems.
    */
   role?: 'parent' | 'permanent' | 'copy' | 'spare' | 'arrive' | 'leave' | undefined;
   /** For `arrive`, where it came from. */
@@ -62,7 +65,7 @@ export interface Hold {
   ino?: string | undefined;
   /** How many files a folder holds that the caller may know of. */
   files?: number | undefined;
-  /** For a release of something modest, a digest of all of it, so that a redo can tell that it has changed since. */
+  /** For the release of a small entry, a hash of all of it, by which a redo can tell whether it has changed since. */
   sha256?: string | undefined;
   isTransient?: boolean | undefined;
   /** How it stood when planned, and where its content can be looked at for now. Neither is stored. */
@@ -102,7 +105,10 @@ export function foldersOf(step: Step<unknown>, held: string): string[] {
   return step.op === 'patch' ? [] : pathsOf(isHold(step) ? asMove(step, held) : step).map((path) => dirname(path));
 }
 
-/** Whether the disk alone shows if a step has been made. Any other is marked in the journal just before it begins. */
+/**
+ * Whether recovery can tell from the disk alone if a step has been made. For any other step, a `reached` frame is
+ * written to the journal just before it begins.
+ */
 export function showsOnDisk(step: Step<unknown>): boolean {
   return step.op === 'put' || (isHold(step) && step.ino !== undefined);
 }
@@ -157,7 +163,7 @@ export function mapStep<A, B>(step: Step<A>, convert: (content: A) => B): Step<B
   };
 }
 
-/** Whether one system call publishes the whole change, so that it needs no commit mark and nothing set aside. */
+/** Whether the change is one atomic step. Recovery then needs no `commit` frame to tell if it was made. */
 export function isIndivisible(steps: readonly Step<unknown>[]): boolean {
   const [step] = steps;
   if (!step || steps.length > 1) return false;

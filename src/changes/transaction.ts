@@ -8,7 +8,7 @@ import { contentsToKeep } from './keeping.js';
 import { OtherWriters } from './other-writers.js';
 import type { Plan } from './plan.js';
 import { publishPatch, publishPut, renameToFreeName } from './publish.js';
-import { Flushes, homesOf, Stager, sideNames } from './staging.js';
+import { Flushes, homesOf, Stager, temporaryPaths } from './staging.js';
 import {
   asMove,
   contentsOf,
@@ -26,7 +26,10 @@ import type { Store } from './store/store.js';
 
 const SMALL_FILE_BYTES = 1 << 20;
 
-/** Carries out one plan: record, stage, flush, publish, flush. If it throws, `settle` takes it back. */
+/**
+ * Carries out one plan: write the journal, stage the new content, flush both, publish each step, and flush again. If it
+ * throws, the caller must roll it back with `Claim.settle`.
+ */
 export class Transaction {
   readonly heading: Heading;
   /** The step that was under way, for the error. */
@@ -68,7 +71,7 @@ export class Transaction {
       await this.publish();
     } catch (error) {
       await this.flushes.finish().catch(() => {});
-      // Side names are ours; the caller knows only the step's own path.
+      // An error may name a temporary file, so it is restated with the step's own path.
       const { workspace } = this.plan;
       // An entry inside a folder may be one that the caller must not know of.
       if (error instanceof Interference) {
@@ -86,9 +89,10 @@ export class Transaction {
     const { job } = this.plan;
     await this.awaitOtherPrograms();
     const kept = await contentsToKeep(this.steps, this.store, job);
-    // The heading names every folder that may get a side name, so it comes first.
+    // The heading names every folder that may get a temporary file, so it is written before any of those.
     record.append('heading', this.heading);
-    // Otherwise a power cut could leave temporary files that no record knows of. A lone small write is not worth the wait.
+    // Flush it too, or a power cut could leave temporary files that no journal knows of. For one small file, that
+    // leftover is not worth the wait.
     const staged = this.steps.flatMap((step) => (step.op === 'put' && step.after ? step.after : []));
     if (staged.some((item) => this.steps.length > 1 || item.kind !== 'file' || item.content.size > SMALL_FILE_BYTES))
       await this.claim.sync();
@@ -98,7 +102,7 @@ export class Transaction {
       this.current = step;
       job.report(`writing ${index + 1} of ${this.steps.length}`);
       await stager.stage(
-        this.sideNames(index).staged,
+        this.temporaryPaths(index).staged,
         step.after,
         step.before?.kind === 'file' && step.after.kind === 'file' ? step.path : undefined,
       );
@@ -141,7 +145,7 @@ export class Transaction {
       if (index > 0 && !showsOnDisk(step)) await this.markReached(index, dirty);
       if (step.op === 'put') {
         const kept = step.before?.kind === 'file' ? this.kept(step.before.content) : undefined;
-        await publishPut(disk, step, { ...this.sideNames(index), isRevertible: !indivisible, kept }, writers, job);
+        await publishPut(disk, step, { ...this.temporaryPaths(index), isRevertible: !indivisible, kept }, writers, job);
       } else if (step.op === 'patch') {
         await publishPatch(disk, { ...step, added: this.kept(step.added) ?? step.added }, writers, job);
       } else {
@@ -153,7 +157,7 @@ export class Transaction {
       if (job.due) await job.pause();
     }
     await this.flushFolders(dirty);
-    await writers.expectNoneLate(job);
+    await writers.expectNoLateWrites(job);
     claim.record.append('commit', true);
     if (!indivisible) await claim.record.sync();
   }
@@ -177,11 +181,11 @@ export class Transaction {
     await this.flushes.finish();
   }
 
-  private sideNames(index: number): ReturnType<typeof sideNames> {
-    return sideNames(this.heading.id, this.heading.homes[index] ?? '', index);
+  private temporaryPaths(index: number): ReturnType<typeof temporaryPaths> {
+    return temporaryPaths(this.heading.id, this.heading.homes[index] ?? '', index);
   }
 
-  /** A spare copy that there was no room to keep is gone for good. */
+  /** If there was no room to keep a `spare` item, its removal is recorded as permanent. */
   private asRecorded(step: Step): Step {
     if (step.op !== 'put' || step.role !== 'spare') return step;
     if (contentsOf(step.before).every((content) => this.blobs.has(content))) return { ...step, role: undefined };

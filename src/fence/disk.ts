@@ -165,7 +165,9 @@ export class Disk implements View {
     }
   }
 
-  /** Runs `action` with a prefix that leads into the very folder that `entry` describes. */
+  /**
+   * Runs `action` with a path prefix that leads into the folder that `entry` describes, even if its name is swapped.
+   */
   inside<T>(folder: string, entry: Entry, action: (prefix: string) => T): T {
     return this.within(folder, (prefix) => {
       if (!isSameInode(entry, toEntry(fs.statSync(systemPath(prefix), EXACT_IDS)))) throw new OsError('ELOOP', folder);
@@ -249,8 +251,8 @@ function readListing(prefix: string, platform: Platform): Listing {
 }
 
 /**
- * One unpinned `lstat`, to prove that something read earlier through the fence is still current. It can be
- * misled only into showing that very inode, unchanged.
+ * Checks that something read earlier is unchanged, by one plain `lstat`. That follows links in the folders on the way,
+ * which is safe here: it says yes only for the same inode with the same times.
  */
 export function isStillCurrent(path: string, then: Entry): boolean {
   const now = examine(path);

@@ -69,7 +69,7 @@ export function toEntry(stats: Stats | BigIntStats): Entry {
   };
 }
 
-/** Beside wide ids, Node's own milliseconds are whole ones, which would hide a second write within the same one. */
+/** With `bigint` stats, Node gives whole milliseconds, which would hide a second write within the same one. */
 function inMs(ns: bigint): number {
   return Number(ns / 1_000_000_000n) * 1000 + Number(ns % 1_000_000_000n) / 1e6;
 }
@@ -85,7 +85,10 @@ export function isUnmodified(then: Entry, now: Entry | undefined): boolean {
   return isSameInode(then, now) && then.kind === now?.kind && then.size === now.size && then.mtimeMs === now.mtimeMs;
 }
 
-/** Tells one version of a file from every other, provided that it was taken after the clock's tick had passed. */
+/**
+ * A file's identity, size and times. They tell one version from every other, unless the file was written so recently
+ * that a second write could get the same times.
+ */
 export interface Stamp {
   readonly ino: number | bigint;
   readonly size: number;

@@ -12,7 +12,10 @@ import { type Stamp, stampsIn } from './stamps.js';
 import { type Watches, watchesOf } from './watches.js';
 import type { Workspace } from './workspace.js';
 
-/** What a walk may do with an entry. Callers never see the first two: `permitted` has passed policy, and no more. */
+/**
+ * What a walk may do with an entry. The first two are internal: not yet judged, and allowed by policy but not yet
+ * checked against ignore files.
+ */
 export const Verdict = { unknown: 0, permitted: 1, shown: 2, ignored: 3, denied: 4 } as const;
 
 interface Contents {
@@ -28,7 +31,10 @@ interface Contents {
   basis: { outer: IgnoreRules | undefined; ignoreFile: Entry | undefined } | undefined;
   /** The rules of the folder above when this one was last entered, and what they became inside it. */
   entered: { from: IgnoreRules | undefined; outer: IgnoreRules | undefined } | undefined;
-  /** While its watch is quiet, the listing is current, and each index in `inner` leads to that very folder. */
+  /**
+   * Set if the kernel watches the folder. Until an event comes, the listing is current, and so is each entry of
+   * `inner`, which maps an index to that subfolder's contents.
+   */
   kept: { by: Watches; watch: number; inner: Map<number, Contents> } | undefined;
 }
 
@@ -57,7 +63,7 @@ export class Folder {
     /** The path from where the walk began: empty, or ending in `/`. */
     readonly relative: string,
     private readonly outerRules: IgnoreRules | undefined | null,
-    /** Set if the events up to the start of the walk have been heard. */
+    /** Set if every file event from before the walk has been read, so that a watch with no event proves no change. */
     private readonly watches: Watches | undefined,
     /** Unset where the walk began. */
     readonly parent?: Folder,
@@ -95,7 +101,7 @@ export class Folder {
     );
   }
 
-  /** Has the kernel watch it, so that later walks can take its listing on trust. Its parent comes first. */
+  /** Has the kernel watch it, so that later walks can reuse its listing with no system call. Keep its parent first. */
   keep(): void {
     const { contents, parent, entry } = this;
     const watches = watchesOf(this.workspace);
@@ -122,7 +128,10 @@ export class Folder {
     return this.workspace.disk.inside(this.path, this.entry, action);
   }
 
-  /** Whether it has neither moved nor had an entry added, removed or renamed. `prefix` pins where the walk began. */
+  /**
+   * Whether it has neither moved nor had an entry added, removed or renamed. `prefix` is what `pinned` gives for the
+   * folder where the walk began.
+   */
   isUnchanged(prefix: string): boolean {
     return this.isWatchable && isStillCurrent(prefix + (this.relative.slice(0, -1) || '.'), this.entry);
   }
@@ -177,7 +186,7 @@ export class Folder {
     return disk.platform.cloud !== undefined && disk.isCloudOnly(this.pathAt(index));
   }
 
-  /** A walk downloads nothing. */
+  /** Refuses a file whose content is only in the cloud, so that a walk never starts a download. */
   openFile(index: number): OpenFile {
     const path = this.permittedPath(index);
     if (this.isCloudOnly(index)) throw new OsError(CLOUD_ONLY, this.workspace.display(path));

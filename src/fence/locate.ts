@@ -115,7 +115,10 @@ class Resolution {
     }
   }
 
-  /** Otherwise a change would rename what it only meant to write to, and one file would go by several paths. */
+  /**
+   * The path in the letter case that the disk has. With the case as typed, a write would rename the file, and one file
+   * would go by several paths.
+   */
   private asOnDisk(base: string, found: string, entry: Entry, isLast: boolean): string {
     if (this.options.known || found === base || this.recased > MAX_LINKS) return found;
     const spelled =
@@ -154,7 +157,10 @@ class Resolution {
     throw new FileJackError('PERMISSION_DENIED', message, /\*/.test(this.input) ? NO_GLOBS : 'Use a plain, full name.');
   }
 
-  /** A name such as `notes~1.txt` passes if an entry is really called that. Whether it stands for another is not told. */
+  /**
+   * Whether a name could be a Windows short name, such as `SECRET~1`, which would get round the rules on the long one.
+   * A name passes only if an entry is really called that, so the answer tells nothing of hidden entries.
+   */
   private mayUseShortName(base: string, relative: string): boolean {
     const { workspace, view } = this;
     if (!relative.includes('~')) return false;

@@ -67,7 +67,7 @@ export class Place {
     return openChecked(this.workspace, this.path, this.shown);
   }
 
-  /** Mistakes that the spelling alone gives away. */
+  /** A hint for a mistake that shows in the path as typed, with no look at the disk. */
   private slip(): string | undefined {
     const { paths, roots } = this.workspace;
     const first = roots[0]?.path ?? '';
@@ -113,6 +113,6 @@ export function visibleNames(
   const isVisible = (name: string, index: number): boolean =>
     workspace.permits(join(folder, name), 'read', kinds[index] === 'dir');
   const chosen = choose(names);
-  // A denied name must not even take the place of another.
+  // If a denied name was chosen, choose again without those: a gap in the result would show that one exists.
   return chosen.every((name) => isVisible(name, names.indexOf(name))) ? chosen : choose(names.filter(isVisible));
 }

@@ -10,7 +10,10 @@ export interface CacheSlot<T> {
 const FINE_TICK_MS = 50;
 const COARSE_TICK_MS = 2500;
 
-/** A second change within one clock tick would leave the same timestamps, so a fresh one proves nothing. */
+/**
+ * Whether the entry's times are old enough to show the next write. Two writes within one tick of the file system's
+ * clock get the same times.
+ */
 export function hasSettled(entry: Pick<Entry, 'seenAt' | 'ctimeMs' | 'mtimeMs'>): boolean {
   return (
     entry.seenAt - Math.max(entry.ctimeMs, entry.mtimeMs) > (entry.ctimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS)

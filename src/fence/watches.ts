@@ -1,7 +1,7 @@
 import { type Inotify, inotify, LIMIT_REACHED, NO_WATCH } from './platform/inotify.js';
 import type { Workspace } from './workspace.js';
 
-/** Of the watches that all the user's programs have between them. Two servers still leave some for an editor. */
+/** The share that we take of the user's limit on inotify watches. Two servers still leave some for an editor. */
 const SHARE_OF_LIMIT = 0.45;
 const State = { unknown: 0, quiet: 1, fired: 2 } as const;
 
@@ -13,9 +13,9 @@ export function watchesOf(workspace: Workspace): Watches | undefined {
 }
 
 /**
- * Proves files and folders unchanged with no system call for each. The kernel queues an event before the call that
- * caused it returns, so after `catchUp` a quiet watch means that no finished change has touched its inode. A watch
- * ends at its first event, and its number is not used again.
+ * Proves files and folders unchanged with no system call for each. A watch is "quiet" from when it is adopted until its
+ * first event, which ends it; its number is not used again. The kernel queues an event before the call that caused it
+ * returns, so after `catchUp` a quiet watch means that no finished change has touched its inode.
  */
 export class Watches {
   /** How often events were lost. A watch that was added before a loss must not be adopted after it. */

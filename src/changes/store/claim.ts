@@ -9,16 +9,22 @@ import type { LockScope } from './lock-scope.js';
 import { HEARTBEAT_MS, NOBODY } from './owner.js';
 import { type ChangeRecord, storeFailure } from './record.js';
 
-/** It is gone on return, unless a program has it open. Then it goes a little later. */
+// One file in the store's `active/` folder is both a change's lock and its journal. So a lock cannot end while its change
+// is half made: whoever finds the owner dead has the journal too, and recovers the change before using those paths.
+//
+// A claim ends in one of three ways. A change that stands is renamed into the history (`keepAs`). One that was rolled
+// back, or never begun, is deleted (`release`). One whose rollback failed stays, with no owner (`abandon`).
+
+/** Removes a lock file at once or, if a program on Windows has it open, in the background a little later. */
 export function removeLock(disk: Disk, path: string): void {
   disk
     .patiently(path, () => tolerating(['ENOENT'], () => disk.unlink(path)))
     .catch((error: unknown) => log(`a lock stays until this process ends: ${messageOf(error)}`));
 }
 
-/** A record in `active/` that this process owns. While it is there, its paths are locked. */
+/** A change's file in `active/`, which this process owns. */
 export class Claim {
-  private isActive = true;
+  private ownsLockFile = true;
   private readonly heartbeat: NodeJS.Timeout;
 
   constructor(
@@ -39,7 +45,9 @@ export class Claim {
     return this.scope.covers(path);
   }
 
-  /** Another machine takes over a lock whose owner was silent too long. */
+  /**
+   * Throws if a process on another machine has taken the lock over, as it does when the heartbeat stops for too long.
+   */
   expectHeld(): void {
     if (this.disk.stat(this.path)) return;
     throw new FileJackError('CONFLICT', 'The lock for this change was lost. Nothing was changed.', 'Call again.');
@@ -54,14 +62,14 @@ export class Claim {
   /** Moves the record into the history, which ends the lock. */
   async keepAs(id: string): Promise<void> {
     try {
-      const file = (): void => this.disk.rename(this.path, join(this.folders.changes, id));
-      if (!(await this.disk.patiently(this.path, () => succeeds(['ENOENT'], file)))) {
+      const moveToHistory = (): void => this.disk.rename(this.path, join(this.folders.changes, id));
+      if (!(await this.disk.patiently(this.path, () => succeeds(['ENOENT'], moveToHistory)))) {
         tolerating(['EEXIST'], () => this.disk.mkdir(this.folders.changes, 0o700));
-        file();
+        moveToHistory();
       }
-      this.isActive = false;
+      this.ownsLockFile = false;
     } catch (error) {
-      this.giveUp(error);
+      this.abandon(error);
     }
   }
 
@@ -74,7 +82,7 @@ export class Claim {
       if (id !== undefined) await this.keepAs(id);
       return id !== undefined;
     } catch (error) {
-      this.giveUp(error);
+      this.abandon(error);
       const resolution =
         'Fix the cause, then call again: the rollback goes on before any further change to these files.';
       throw new FileJackError(
@@ -89,15 +97,17 @@ export class Claim {
     clearInterval(this.heartbeat);
     try {
       this.record.close();
-      if (this.isActive) removeLock(this.disk, this.path);
+      if (this.ownsLockFile) removeLock(this.disk, this.path);
     } finally {
       this.onRelease();
     }
   }
 
-  /** Leaves the record for whoever next needs these paths. */
-  private giveUp(cause: unknown): void {
-    this.isActive = false;
+  /**
+   * Renames the file so that it has no owner. The next change to these paths, in any process, then tries to recover it.
+   */
+  private abandon(cause: unknown): void {
+    this.ownsLockFile = false;
     log(`a change could not be settled: ${messageOf(cause)}`);
     try {
       this.disk.rename(this.path, join(dirname(this.path), `${basename(this.path).split('.')[0]}.${NOBODY}`));

@@ -13,6 +13,7 @@ export const HELD_NAME = /^[0-9a-z]{13}-\d+$/;
 /** The range of a `Date`. */
 const MAX_TIME_MS = 8.64e15;
 
+/** A file's content, as a stored step refers to it. */
 export interface Blob {
   size: number;
   /** Empty for what was deleted permanently. */
@@ -26,6 +27,7 @@ export interface Retention {
   maxAgeDays: number;
 }
 
+/** What a record says of its change as a whole. Listing the history reads no more than this. */
 export interface Heading {
   id: string;
   time: string;
@@ -35,12 +37,12 @@ export interface Heading {
   /** The change that this one undid, and the later ones that it undid along with it. */
   undoes?: string | undefined;
   alsoUndoes?: string[] | undefined;
-  /** Its writer's settings, which bind whichever process prunes. */
+  /** The limits of the process that made it. A process with tighter ones does not prune it any sooner. */
   retention?: Retention | undefined;
   roots: string[];
   files: string[];
   folders: string[];
-  /** For each step, the folder that holds its side names. */
+  /** For each step, the folder that holds its temporary files. */
   homes: string[];
 }
 

@@ -12,7 +12,7 @@ import { CHANGE_ID, HELD_NAME } from './format.js';
 export interface Kept {
   id: string;
   timeMs: number;
-  /** On disk. It is 0 if only deleted entries are left. */
+  /** The room that the record takes on disk. It is 0 if the record is gone and only deleted entries are left. */
   recordBytes: number;
   held: string[];
 }
@@ -66,7 +66,7 @@ export class Inventory {
   async free({ id, held }: Kept): Promise<void> {
     const { disk, folders } = this;
     const paths = held.map((name) => join(folders.held, name));
-    // An undo then finds the entry whole or not at all.
+    // Rename first: an undo that runs meanwhile then finds the entry whole or not at all, and never half removed.
     for (const path of paths)
       await disk.patiently(path, () => tolerating(['ENOENT'], () => disk.rename(path, path + GONE)));
     await disk.patiently(id, () => tolerating(['ENOENT'], () => disk.unlink(join(folders.changes, id))));

@@ -1,7 +1,10 @@
 import { dirname } from 'node:path';
 import { fold } from '../../text/names.js';
 
-/** The paths that a change locks, each with all below it. They are folded, so two spellings of one file collide. */
+/**
+ * The paths that a change locks, each with all below it. Letter case and Unicode form are ignored, so that two
+ * spellings of one file take the same lock.
+ */
 export class LockScope {
   readonly keys: Set<string>;
 

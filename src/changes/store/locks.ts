@@ -11,18 +11,25 @@ import { LockScope } from './lock-scope.js';
 import { describeSelf, isAlive, LEASE_MS } from './owner.js';
 import { ChangeRecord, storeFailure } from './record.js';
 
+// Node has no portable file lock, and a lock here must cover whole trees and outlive a crash. So locks are plain files:
+//
+// 1. A change writes a claim, a file that lists its paths, to the store's `active/` folder. The file's name is
+//    `TICKET.OWNER`: an id that sorts by time, and the process that made it.
+// 2. Only then does it read the other claims. So of two changes that overlap, at least one sees the other.
+// 3. If none overlaps, it has the lock. Otherwise the later ticket removes its claim, and both try again shortly. A change
+//    keeps its ticket while it waits, so the oldest always gets through.
+//
+// A claim whose owner has died is also the journal of an unfinished change, which is recovered before the paths are used.
+
 const PATIENCE_MS = 60_000;
 const MAX_POLL_MS = 10;
 
-/**
- * Locks on paths that hold across processes. A change writes its claim to `active/`, then reads the others: of two
- * that overlap, at least one sees the other, and the later ticket steps back. A dead owner's change is settled first.
- */
+/** Locks on paths, which hold across all processes that share an undo store. */
 export class Locks {
-  /** This process's own changes wait in order here, without polling. */
+  /** This process's own changes wait for each other here, in order and without polling. */
   private readonly queue = new Set<{ scope: LockScope; done: Promise<void> }>();
-  /** The tickets of those changes. A ticket sorts by time, and starts the name of its claim's file. */
-  private readonly held = new Set<string>();
+  /** The tickets of the changes in `queue`. */
+  private readonly ownTickets = new Set<string>();
   private self: string | undefined;
 
   constructor(
@@ -39,14 +46,14 @@ export class Locks {
     const ticket = this.newTicket();
     const onRelease = (): void => {
       this.queue.delete(turn);
-      this.held.delete(ticket);
+      this.ownTickets.delete(ticket);
       leave();
     };
     this.queue.add(turn);
-    this.held.add(ticket);
+    this.ownTickets.add(ticket);
     try {
       for (const { done } of ahead) await done;
-      const [folders, path, record] = await this.contend(ticket, scope, job);
+      const [folders, path, record] = await this.waitForLock(ticket, scope, job);
       return new Claim(this.disk, folders, path, record, scope, onRelease);
     } catch (error) {
       onRelease();
@@ -54,16 +61,16 @@ export class Locks {
     }
   }
 
-  /** Settles every change whose process died, unless its folders are unmounted for now. */
+  /** Recovers every change whose process died. One whose root is missing, perhaps unmounted, is left for later. */
   async recover(): Promise<void> {
     if (await this.settleAbandoned()) return;
-    // After a quick reboot, or in a new container, the owner's death shows only when its lease runs out.
+    // After a quick reboot, or in a new container, a dead owner looks alive until its lease runs out. Look again then.
     setTimeout(LEASE_MS + 1000, undefined, { ref: false })
       .then(() => this.settleAbandoned())
       .catch((error: unknown) => log(`could not check for unfinished changes: ${messageOf(error)}`));
   }
 
-  /** False if a claim was passed over. One that cannot be settled does not hold up the others. */
+  /** False if a claim was left alone, as its owner lives or its root is missing. A failure does not stop the others. */
   private async settleAbandoned(): Promise<boolean> {
     const folders = this.layout.find();
     if (!folders) return true;
@@ -80,7 +87,7 @@ export class Locks {
     return isClear;
   }
 
-  private async contend(ticket: string, scope: LockScope, job: Job): Promise<[StoreFolders, string, ChangeRecord]> {
+  private async waitForLock(ticket: string, scope: LockScope, job: Job): Promise<[StoreFolders, string, ChangeRecord]> {
     const giveUpAt = performance.now() + PATIENCE_MS;
     const found = this.layout.find();
     let folders = found?.isCurrent ? found : await this.layout.create();
@@ -129,7 +136,7 @@ export class Locks {
   private async rivals(folders: StoreFolders, scope: LockScope): Promise<string[]> {
     const rivals: string[] = [];
     for (const name of this.disk.list(folders.active).names) {
-      if (this.held.has(name.split(/[-.]/, 1)[0] ?? '')) continue;
+      if (this.ownTickets.has(name.split(/[-.]/, 1)[0] ?? '')) continue;
       const other = this.inspect(folders, name);
       if (other && !other.scope.overlaps(scope)) continue;
       if (other?.isAlive === false) await this.takeOver(folders, name, other.scope);
@@ -138,17 +145,20 @@ export class Locks {
     return rivals;
   }
 
-  /** Undefined if it has just gone. One whose claim is not yet written locks nothing, and will see ours. */
+  /**
+   * Reads another change's claim. Undefined if it has just gone. A file that is still empty locks nothing: its owner
+   * has yet to list the folder, and will then see ours.
+   */
   private inspect(
     folders: StoreFolders,
     name: string,
   ): { scope: LockScope; isAlive: boolean; roots: string[] } | undefined {
     const path = join(folders.active, name);
-    // A file whose removal is pending refuses everything.
-    const going = this.disk.platform.sharing?.errnos ?? [];
-    const entry = tolerating(going, () => this.disk.stat(path));
+    // On Windows, a file that is being deleted fails every call with one of these errors.
+    const beingDeleted = this.disk.platform.sharing?.errnos ?? [];
+    const entry = tolerating(beingDeleted, () => this.disk.stat(path));
     if (entry && entry.kind !== 'file') return { scope: new LockScope([]), isAlive: true, roots: [] };
-    const file = tolerating(['ENOENT', 'ELOOP', 'ESTALE', ...going], () => this.disk.open(path));
+    const file = tolerating(['ENOENT', 'ELOOP', 'ESTALE', ...beingDeleted], () => this.disk.open(path));
     if (!file) return undefined;
     try {
       const record = new ChangeRecord(file);
@@ -163,7 +173,7 @@ export class Locks {
     }
   }
 
-  /** The rename makes this process the one owner, however many found the change at once. */
+  /** Recovers a dead owner's change. The file is first renamed to bear our name, which only one process can do. */
   private async takeOver(folders: StoreFolders, name: string, scope: LockScope): Promise<void> {
     const path = join(folders.active, this.nameFor(name.split('.')[0] ?? ''));
     try {

@@ -5,18 +5,24 @@ import { platform } from '../../fence/platform/current.js';
 export const HEARTBEAT_MS = 5000;
 /** How long an owner that cannot be seen directly may stay silent before it counts as dead. */
 export const LEASE_MS = 30_000;
-/** Where a process id cannot be told from a later use of it, a live-looking owner gets this long. */
+/** The same, for an owner whose process id is in use but may by now belong to another process. */
 const LONG_LEASE_MS = 600_000;
 
-/** Takes the place of an owner that could not finish its own rollback. */
+/** The owner in the name of a lock whose rollback failed. It never counts as alive. */
 export const NOBODY = 'nobody';
 
-/** This process, as a part of a file name: `SPACE.PID.START`. */
+/**
+ * This process, as a part of a file name: `SPACE.PID.START`. `SPACE` is equal for processes that can see each other's
+ * ids, and the start time tells this process from a later one with the same id.
+ */
 export function describeSelf(): string {
   return `${crc32(platform.processSpace()).toString(36)}.${process.pid}.${platform.processStart(process.pid) ?? ''}`;
 }
 
-/** A lock dies with its process: at once on this machine, and after a silent lease on another. */
+/**
+ * Whether a lock's owner still runs. On this machine the system is asked. An owner on another machine, or in another
+ * container, counts as alive while it keeps touching its lock file.
+ */
 export function isAlive(owner: string, self: string, lock: Entry): boolean {
   const [space, pid = '', start] = owner.split('.');
   const silence = Date.now() - lock.mtimeMs;

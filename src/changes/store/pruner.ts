@@ -30,7 +30,7 @@ export class Pruner {
     private readonly retentionOf: (id: string) => Retention,
   ) {}
 
-  /** The scan runs beside other calls, and nothing waits for it. */
+  /** Counts a new record, and prunes if that is due. Changes do not wait for it. */
   async added(bytes: number): Promise<void> {
     const { maxBytes } = this.retention;
     const before = this.recordBytes ?? 0;
@@ -45,7 +45,10 @@ export class Pruner {
     await this.scanning;
   }
 
-  /** Whether a copy of this size fits beside the changes that are too young to prune. A small one may go over. */
+  /**
+   * Whether a copy of this size fits beside the changes that are too young to prune. Small records may fill the store
+   * to twice its limit, so that everyday edits go on after one large change.
+   */
   async hasRoomFor(bytes: number, job: Job): Promise<boolean> {
     const { maxBytes } = this.retention;
     if (bytes > maxBytes || bytes <= TINY_BYTES) return bytes <= maxBytes;

@@ -8,15 +8,30 @@ import { type Content, type OpenBytes, pump, slice } from '../content.js';
 import { mapStep, type Step } from '../steps.js';
 import { type Blob, type Heading, schemas } from './format.js';
 
+// A record is the one file that a change has in the store. It serves as the change's lock, then as its write-ahead
+// journal, and after one rename as its entry in the undo history, so no crash can leave those three in disagreement.
+//
+// It is a run of frames, each `NAME LENGTH CRC32\n`, a payload and `\n`. Frames are added only at the end, so a crash can
+// spoil only the last ones. Reading stops at a frame that is cut short, and ignores a payload that fails its checksum.
+//
+//   claim      the locked paths
+//   heading    who made the change, when, and where its temporary files go
+//   data       the file contents that undo needs
+//   steps      what is to be done; no user's file is touched until this is flushed
+//   reached    a step is about to begin (only for steps whose progress the disk does not show)
+//   reverted   a step has been rolled back
+//   commit     every step is made and flushed
+
 type FrameName = 'claim' | 'heading' | 'data' | 'steps' | 'reached' | 'reverted' | 'commit';
 
 export interface RecordContents {
   heading?: Heading | undefined;
   steps?: Step[] | undefined;
+  /** Where the `steps` frame starts. */
   stepsOffset: number;
-  /** For each step that was marked as begun, where its mark starts. */
+  /** For each step that has a `reached` frame, the offset of that frame. */
   marks: Map<number, number>;
-  /** The steps that were taken back out of turn, past one that was stuck. */
+  /** The steps that have a `reverted` frame: they were rolled back after the rollback of a later step had failed. */
   reverted: Set<number>;
   committed: boolean;
   /** Where the last whole frame ends. */
@@ -24,7 +39,7 @@ export interface RecordContents {
 }
 
 const MAX_HEADER_BYTES = 40;
-/** Small blobs are gathered, so that many files cost few writes. */
+/** Small contents are buffered up to this size, so that many files cost few writes. */
 const GATHER_BYTES = 256 << 10;
 const MAX_JSON_BYTES = 500 << 20;
 
@@ -51,10 +66,7 @@ export function blobContent({ size, sha256, offset }: Blob, open: () => OpenByte
   return { ...slice(record, offset ?? 0, (offset ?? 0) + size, 'the undo store'), sha256 };
 }
 
-/**
- * One change's file: its lock, then its journal, and at last its entry in the history. It is a run of frames, each
- * `NAME LENGTH CRC32\n`, a payload and `\n`. Reading stops at the first that is cut short or damaged.
- */
+/** Reads and writes one change's file. */
 export class ChangeRecord {
   size: number;
 
@@ -67,7 +79,9 @@ export class ChangeRecord {
     this.write(Buffer.from(`${name} ${Buffer.byteLength(json)} ${crc32(json).toString(16)}\n${json}\n`));
   }
 
-  /** The data frame has no checksum of its own, as each blob has its hash. */
+  /**
+   * Copies file contents into the record, and gives where each lies. The frame has no checksum: each blob has its hash.
+   */
   async appendData(contents: readonly Content[], job: Job): Promise<Map<Content, Blob>> {
     const blobs = new Map<Content, Blob>();
     const total = contents.reduce((sum, { size }) => sum + size, 0);
@@ -135,7 +149,7 @@ export class ChangeRecord {
     return this.file.sync().catch((error: unknown) => Promise.reject(storeFailure(error)));
   }
 
-  /** Shows processes on other machines that the owner lives. */
+  /** The heartbeat: a fresh modification time shows processes on other machines that the owner lives. */
   touch(): void {
     this.file.setModified(Date.now());
   }

@@ -78,11 +78,12 @@ export class Store {
     );
   }
 
-  /** The change is made by now, so a failure to prune is no failure of it. */
+  /** Moves a finished change into the history, and prunes in the background. A failure to prune is only logged. */
   async keep(claim: Claim, id: string, steps: readonly Step[]): Promise<void> {
     await claim.keepAs(id);
     const prune = async (): Promise<void> => {
-      // A redo puts an entry back under its old name, and it is pruned with the record of that name.
+      // A deleted entry is pruned with the record of the change that first deleted it. If a redo has deleted it again,
+      // that record is given today's time, so that the entry is kept as long as a newly deleted one.
       const owners = new Set(steps.flatMap((step) => (step.op === 'hold' ? (step.name.split('-')[0] ?? []) : [])));
       owners.delete(id);
       for (const owner of owners) {

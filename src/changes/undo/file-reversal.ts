@@ -23,12 +23,16 @@ export function changedSince(shown: string, lines: LineSpan[] = []): FileJackErr
   );
 }
 
-/** One file on its way back through any number of changes. It is written once, at the end. */
+/** Undoes any number of changes to one file, latest first, without touching the disk. `save` plans the one write. */
 export class FileReversal {
   content: Content;
   mode: number | undefined;
-  /** While all that has changed lies from here on, the file can be changed in place, however large it is. */
-  private at: number | undefined;
+  /**
+   * The first byte that differs from the file on disk, so that even a huge file can be mended in place from there.
+   * Undefined once the whole content has been replaced.
+   */
+  private changedFrom: number | undefined;
+  /** Set if the bytes that the undo replaces are only a copy of another file, so that the store need not keep them. */
   private isSpare = false;
 
   constructor(
@@ -38,15 +42,15 @@ export class FileReversal {
   ) {
     this.content = file.content;
     this.mode = file.mode;
-    this.at = file.content.size;
+    this.changedFrom = file.content.size;
   }
 
-  /** Goes from `after` back to `before`, around the edits made since. With `isForced`, over them. */
+  /** Goes from `after` back to `before`. Edits made since are kept by a three-way merge, or with `isForced` dropped. */
   async revert(before: Content, after: Content, { isForced = false, isCopy = false } = {}): Promise<void> {
     const isAsLeft = isForced || (await isSameContent(this.content, after, this.plan.job));
     this.isSpare ||= isAsLeft && isCopy && this.content === this.file.content;
     this.content = isAsLeft ? before : await this.merged(after, before);
-    this.at = undefined;
+    this.changedFrom = undefined;
   }
 
   async revertPatch({ at, removed, added }: Patch, isForced: boolean): Promise<void> {
@@ -57,7 +61,7 @@ export class FileReversal {
     if (isInPlace && content.size === end) return this.replaceFrom(at, removed);
     if (at === 0 && removed.size > 0) return this.revert(removed, added, { isForced });
     if (removed.size === 0) return this.cut(added, isInPlace ? at : undefined, isForced);
-    // Only the end of the file was kept, and what now stands before it is taken for the rest.
+    // The journal has only the end of the file, so the present bytes before that stand in for the old ones.
     const head = slice(content, 0, Math.min(at, content.size));
     return this.revert(concat(head, removed), concat(head, added), { isForced });
   }
@@ -77,8 +81,8 @@ export class FileReversal {
 
   /** Adds the step, unless the file has come back to where it stands. */
   async save(): Promise<void> {
-    const { plan, file, content, mode, at } = this;
-    const start = Math.min(at ?? 0, content.size);
+    const { plan, file, content, mode, changedFrom } = this;
+    const start = Math.min(changedFrom ?? 0, content.size);
     const tailOf = (whole: Content): Content => (start === 0 ? whole : slice(whole, start, whole.size));
     if (mode === file.mode && (await isSameContent(tailOf(file.content), tailOf(content), plan.job))) return;
     plan.rewrite(this.place, file, tailOf(content), {
@@ -90,20 +94,20 @@ export class FileReversal {
 
   private replaceFrom(offset: number, tail: Content): void {
     const content = concat(slice(this.content, 0, offset), tail);
-    if (this.at === undefined) {
+    if (this.changedFrom === undefined) {
       this.content = content.size <= MAX_HELD_TAIL_BYTES ? fromBuffer(toBuffer(content)) : content;
       return;
     }
-    // Holding a short tail in memory keeps thousands of appends from nesting as deep.
-    this.at = Math.min(this.at, offset);
-    const rest = slice(content, this.at, content.size);
+    // Each `concat` wraps the last. Copying a short tail into memory keeps thousands of undone appends from nesting.
+    this.changedFrom = Math.min(this.changedFrom, offset);
+    const rest = slice(content, this.changedFrom, content.size);
     this.content = concat(
-      slice(this.file.content, 0, this.at),
+      slice(this.file.content, 0, this.changedFrom),
       rest.size <= MAX_HELD_TAIL_BYTES ? fromBuffer(toBuffer(rest)) : rest,
     );
   }
 
-  /** Takes out appended bytes that others have followed, or that an edit above them has shifted. */
+  /** Undoes an append that is no longer at the end of the file, or that an edit above it has shifted. */
   private async cut(added: Content, knownAt: number | undefined, isForced: boolean): Promise<void> {
     const { content } = this;
     const texts = knownAt === undefined ? await this.texts(added) : undefined;
@@ -118,7 +122,7 @@ export class FileReversal {
     const rest = at === undefined ? undefined : slice(content, at + added.size, content.size);
     const edges = (part: Content, from: number): string =>
       toBuffer(slice(part, Math.max(0, from), Math.min(part.size, from + 2))).toString('latin1');
-    // Text that goes on in the same line as ours belongs with it.
+    // If later text continues our last line, cutting ours out would leave half a line, so that is a conflict.
     const isOwnLine =
       rest && (rest.size === 0 || /[\r\n]\0?$/.test(edges(added, added.size - 2)) || /^\0?[\r\n]/.test(edges(rest, 0)));
     if (at !== undefined && rest && (isOwnLine || isForced)) return this.replaceFrom(at, rest);
@@ -139,7 +143,9 @@ export class FileReversal {
     return fromBuffer(merged);
   }
 
-  /** Undefined unless all are text that may be read, and that the store has kept. */
+  /**
+   * The present content and `others`, for a merge. Undefined unless all are text, may be read, and are still stored.
+   */
   private async texts(...others: Content[]): Promise<Texts | undefined> {
     const { workspace, job } = this.plan;
     if ([this.content, ...others].some(({ size }) => size > MAX_EDIT_BYTES)) return undefined;
@@ -158,7 +164,7 @@ export class FileReversal {
     }
   }
 
-  /** The lines are named as they are on disk, though later changes may have been taken back here. */
+  /** `lines` count in the content as undone so far. The error gives them as they are numbered in the file on disk. */
   private conflict(lines: LineSpan[] = [], texts?: Texts): FileJackError {
     const isRewound = texts && this.content !== this.file.content && this.file.content.size <= MAX_EDIT_BYTES;
     return changedSince(

@@ -34,7 +34,10 @@ export interface NetChange {
 /** A folder that came, went or moved whole gets one line if it has more files than this. */
 const MAX_LISTED_FILES = 20;
 
-/** How the disk differs from the state that a plan would leave. With `isUndo` it leads to that state, else from it. */
+/**
+ * The difference between the disk and the state that a plan would leave: from the disk to that state if `isUndo`, and
+ * otherwise the other way round.
+ */
 export async function netChange(plan: Plan, isUndo: boolean): Promise<NetChange> {
   const found = await differences(plan);
   const all = found.map(({ old, next, isEdited }) =>
@@ -44,7 +47,8 @@ export async function netChange(plan: Plan, isUndo: boolean): Promise<NetChange>
   all.sort((a, b) => compareWalkOrder(pathOf(a), pathOf(b)));
   const { lines, folded } = summaryOf(plan.workspace, all);
   const files = all.filter(({ old, next }) => (old ?? next)?.kind !== 'dir');
-  // A file goes before another takes its name. Then comes what is read most, and the bulk of whole folders last.
+  // Order: deletions whose name is reused, so that the patch applies; edits; plain moves; and last the files of folders
+  // that the summary gives one line.
   const taken = new Set(files.map(({ next }) => next?.path));
   const rank = (each: Difference): number =>
     !each.next && taken.has(each.old?.path) ? -1 : 2 * Number(folded.has(each)) + Number(!each.isEdited);

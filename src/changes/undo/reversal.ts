@@ -22,8 +22,8 @@ import type { StoredChange } from '../store/store.js';
 import { changedSince, FileReversal } from './file-reversal.js';
 
 /**
- * `one` undoes a single change, or refuses. `range` undoes several, and passes over what is gone for good or is no
- * longer there to lose. `listing` only works out how things stood, and so goes over a conflict too.
+ * `one` undoes a single change, or refuses. `range` undoes several, and skips what was deleted permanently or is
+ * already gone. `listing` only works out how things stood, for a diff, and so goes on past a conflict.
  */
 export type Purpose = 'one' | 'range' | 'listing';
 
@@ -36,12 +36,15 @@ const COARSE_CLOCK_MS = 2000;
 
 /** Plans the reverse of stored changes, under today's policy. It refuses rather than lose anything made since. */
 export class Reversal {
-  /** For a listing, where it is not exact. */
+  /** For a listing, the ways in which it is not exact. */
   readonly caveats = new Set<string>();
   private readonly files = new Map<string, FileReversal>();
   /** Paths that a change deleted permanently, which earlier changes cannot be taken back on. */
   private lost: string[] = [];
-  /** The deleted entries that an earlier one of these changes will bring back, whatever has become of them. */
+  /**
+   * The store's names for entries whose first delete is among these changes. They end up restored, so edits made to
+   * them between an undo and a redo are not at risk.
+   */
   private readonly comingBack = new Set<string>();
   private isForced = false;
 
@@ -71,7 +74,7 @@ export class Reversal {
 
   private async attempt(step: Step, timeMs: number): Promise<void> {
     try {
-      if (!this.passesOver(step)) await this.reverseStep(step, timeMs);
+      if (!this.skipsAsLost(step)) await this.reverseStep(step, timeMs);
     } catch (error) {
       if (this.purpose !== 'listing' || !(error instanceof FileJackError) || hasCode(error, 'CANCELLED')) throw error;
       const shown = this.plan.workspace.display(step.path);
@@ -82,15 +85,18 @@ export class Reversal {
     }
   }
 
-  /** Follows what was deleted permanently back to where it came from. */
-  private passesOver(step: Step): boolean {
+  /**
+   * Whether to skip a step, as it concerns something that a later change deleted permanently. It also keeps `lost` up
+   * to date, tracing each path back through moves to the step that made it.
+   */
+  private skipsAsLost(step: Step): boolean {
     const from = step.op === 'move' || (step.op === 'put' && step.role === 'arrive') ? step.from : undefined;
     const isLost = this.lost.some((path) => isWithin(path, step.path));
     const isMade = step.op === 'release' || (step.op === 'put' && step.before === null && from === undefined);
     if (from !== undefined)
       this.lost = this.lost.map((path) => (isWithin(step.path, path) ? from + path.slice(step.path.length) : path));
     if (isMade) this.lost = this.lost.filter((path) => !isWithin(step.path, path));
-    // What had been deleted with a way back, or moved in from elsewhere, did not go with it.
+    // An entry that an earlier step had deleted was not there for the permanent delete, and can still be restored.
     if (step.op === 'hold' || (step.op === 'put' && step.after === null)) return false;
     if (isLost && from !== undefined && !this.lost.includes(from)) this.lost.push(from);
     return isLost;
@@ -201,8 +207,8 @@ export class Reversal {
       entries <= MAX_DIGESTED.files && this.purpose !== 'listing'
         ? await plan.view.snapshot(held, plan.job)
         : undefined;
-    const isModest = item && contentsOf(item).reduce((sum, { size }) => sum + size, 0) <= MAX_DIGESTED.bytes;
-    plan.release(place, { name, files, sha256: isModest ? await this.digestIfReadable(item) : undefined });
+    const isSmall = item && contentsOf(item).reduce((sum, { size }) => sum + size, 0) <= MAX_DIGESTED.bytes;
+    plan.release(place, { name, files, sha256: isSmall ? await this.digestIfReadable(item) : undefined });
   }
 
   /** A redo of a delete, which must not take along what was written after the entry came back. */

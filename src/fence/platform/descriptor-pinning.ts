@@ -13,7 +13,9 @@ class DescriptorPinning implements Pinning {
   readonly description = 'race-free; folders are pinned by descriptor';
   readonly raceFree = true;
   readonly noFollow = fs.constants.O_NOFOLLOW;
-  /** Pins stay open until the event loop turns, and the kernel vouches for one again before each use. */
+  /**
+   * Open descriptors of folders, reused until the event loop turns. Where each leads is checked again before each use.
+   */
   private readonly kept: { folder: string; fd: number }[] = [];
 
   works(): boolean {

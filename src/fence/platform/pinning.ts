@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { parse, sep } from 'node:path';
 import { OsError } from '../os-error.js';
 
-/** A way to act inside a folder while no link can redirect the path to it. */
+/** A way to "pin" a folder: to act inside it while no link that is swapped in can redirect the path to it. */
 export interface Pinning {
   /** How strong it is, and why. */
   readonly description: string;
@@ -18,7 +18,10 @@ export interface Pinning {
   unfollowed?(pinned: string | Buffer, action: (path: string) => void): void;
 }
 
-/** Check and use are one synchronous stretch, so FileJack's own moves cannot come between them. Another program's can. */
+/**
+ * Checks the path for links, and then uses it. Both happen synchronously, so FileJack's own moves cannot come between
+ * them. Another program's can.
+ */
 export function byInspection(systemPath: (path: string) => string | Buffer, noFollow: number): Pinning {
   return {
     description:
