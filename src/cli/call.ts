@@ -1,7 +1,6 @@
 import { invalid } from '../errors.js';
 import { oneLine } from '../text/format.js';
 import { findTool } from '../tools/catalog.js';
-import { errorOf } from '../tools/dispatcher.js';
 import { type Command, misuse, startFrom } from './command.js';
 import { harmless, paintDiff, warn } from './terminal.js';
 
@@ -30,8 +29,8 @@ export const call: Command = {
       quiet: true,
     });
     progress.clear();
-    if (result.isError) {
-      const { code, message, resolution } = errorOf(result);
+    if (result.error) {
+      const { code, message, resolution } = result.error;
       // A name can hold a line feed, and what follows it must not pass for a line of ours.
       warn(`${code}: ${message.replaceAll('\n', '\n  ')}\n${oneLine(resolution)}`);
       return 1;

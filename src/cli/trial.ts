@@ -5,7 +5,6 @@ import { FileJackError } from '../errors.js';
 import { makeDirectory, readOperatorFile } from '../fence/operator-files.js';
 import type { Engine } from '../mcp/engine.js';
 import { findTool } from '../tools/catalog.js';
-import { errorOf } from '../tools/dispatcher.js';
 
 /** Real calls on files in a scratch folder. They have an undo store of their own there, and no audit log. */
 export class Trial {
@@ -79,8 +78,8 @@ export class Trial {
       caller: {},
       quiet: true,
     });
-    if (result.isError) {
-      const { code, message, resolution } = errorOf(result);
+    if (result.error) {
+      const { code, message, resolution } = result.error;
       throw new FileJackError(
         code,
         `${name}: ${message}`,

@@ -3,7 +3,7 @@ import { invalid } from '../errors.js';
 import { Workspace } from '../fence/workspace.js';
 import { type RequestContext, wasAskedAgain } from '../mcp/client-roots.js';
 import type { Intent } from '../policy/access-policy.js';
-import { errorResult } from '../tools/dispatcher.js';
+import { errorReply, resultOf } from '../tools/dispatcher.js';
 import { admit } from './paths.js';
 import { RootsManager } from './roots-manager.js';
 
@@ -41,7 +41,7 @@ export function guardPaths<Args extends object, Context, Result>(
           : invalid(`'${name}' must be a path.`, 'Give it as a string.');
       const results = [args[name]].flat().map(check);
       const refusal = results.find((result) => typeof result !== 'string');
-      if (refusal) return errorResult(refusal) as DeniedResult;
+      if (refusal) return resultOf(errorReply(refusal)) as DeniedResult;
       guarded[name] = Array.isArray(args[name]) ? results : results[0];
     }
     const result = await handler(guarded as Args, withoutOurState(context));

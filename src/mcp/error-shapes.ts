@@ -1,8 +1,22 @@
-import { type JSONRPCMessage, ProtocolErrorCode, Server, type Transport } from '@modelcontextprotocol/server';
+import {
+  type JSONRPCMessage,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type Transport,
+} from '@modelcontextprotocol/server';
+import type { ErrorBody } from '../errors.js';
 import type { ToolResult } from '../tools/dispatcher.js';
-import type { RootsRequest } from './client-roots.js';
 
 // Where the specification or a client wants an error in another shape than JSON-RPC or the SDK gives it.
+
+const SERVER_ERROR = -32_000;
+
+/** A script that did no handshake gets a failed call as a JSON-RPC error. */
+export function scriptError(error: ErrorBody): ProtocolError {
+  const code = error.code === 'INVALID_PARAMS' ? ProtocolErrorCode.InvalidParams : SERVER_ERROR;
+  return new ProtocolError(code, error.message, error);
+}
 
 /** JSON-RPC answers an unreadable request with a null id. MCP's schemas allow only a string, an integer or none. */
 export function withValidId<Reply extends { id?: unknown }>(reply: Reply): Omit<Reply, 'id'> {
@@ -14,7 +28,10 @@ export function withValidId<Reply extends { id?: unknown }>(reply: Reply): Omit<
  * Gemini CLI copies a first block that is JSON into `structuredContent` unless there is one, and shows its model the
  * whole of a failed result. Other clients show `structuredContent` in place of the text, so they must get none.
  */
-export function shownOnce(result: ToolResult | RootsRequest, client: string | undefined): ToolResult | RootsRequest {
+export function shownOnce(
+  result: ToolResult,
+  client: string | undefined,
+): ToolResult & { structuredContent?: Record<string, never> } {
   return result.isError && client === 'gemini-cli-mcp-client' ? { ...result, structuredContent: {} } : result;
 }
 

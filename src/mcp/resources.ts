@@ -16,11 +16,11 @@ import { splitPath } from '../position.js';
 import { readFile } from '../read/read-file.js';
 import { type DirectoryContents, readDirectory } from '../search/read-directory.js';
 import { asTyped } from '../text/names.js';
-import { errorOf, type ToolResult } from '../tools/dispatcher.js';
+import type { Reply } from '../tools/dispatcher.js';
 import { listDirectoryTool } from '../tools/reading/list-directory.js';
 import { MEDIA_BYTES, readFileTool } from '../tools/reading/read-file.js';
 import { describeRoots } from '../tools/reading/roots-list.js';
-import type { CallTool } from './call-tool.js';
+import { type CallTool, isReply } from './call-tool.js';
 import { isModern } from './client-roots.js';
 import { expectNoCursor } from './lists.js';
 import type { RootSource } from './root-source.js';
@@ -93,7 +93,7 @@ export function serveResources(
     const workspace = await workspaceFor(context);
     const isFolder = unlessRefused(() => locate(workspace, uri).entry?.kind === 'dir');
     const result = await call(isFolder ? listDirectoryTool : readResourceTool, { path: uri }, context);
-    return 'content' in result ? toContents(uri, result as ToolResult) : result;
+    return isReply(result) ? toContents(uri, result) : result;
   });
   if (!subscriptions) return;
   server.setRequestHandler('resources/subscribe', async ({ params: { uri } }, context) => {
@@ -123,12 +123,12 @@ function toProtocolError(uri: string, error: ErrorBody): ProtocolError {
 }
 
 /** A resource has no cursor, so a second part says that the first was cut, and how to go on. */
-function toContents(uri: string, result: ToolResult): ReadResourceResult {
-  if (result.isError) throw toProtocolError(uri, errorOf(result));
-  const [payload, notes] = result.content;
+function toContents(uri: string, { content, error, cursor }: Reply): ReadResourceResult {
+  if (error) throw toProtocolError(uri, error);
+  const [payload, notes] = content;
   if (payload?.type !== 'text')
     return { contents: payload ? [{ uri, mimeType: payload.mimeType, blob: payload.data }] : [] };
-  const isCut = notes?.type === 'text' && /^next cursor: /m.test(notes.text);
+  const isCut = cursor !== undefined && notes?.type === 'text';
   const rest = isCut
     ? [
         `This is only the start. To go on, call read_file (list_directory for a folder) with this URI as path.\n${notes.text}`,

@@ -13,14 +13,15 @@ import type { FileJackError } from '../errors.js';
 import { Workspace } from '../fence/workspace.js';
 import { log } from '../log.js';
 import { findTool, TOOLS } from '../tools/catalog.js';
+import { resultOf } from '../tools/dispatcher.js';
 import { describeRoots } from '../tools/reading/roots-list.js';
 import { listingOf } from '../tools/schema.js';
 import type { Tool } from '../tools/tool.js';
-import type { CallTool } from './call-tool.js';
+import { type CallTool, isReply } from './call-tool.js';
 import { clientName } from './client-name.js';
 import { ClientRoots, isOverHttp, type RootsPeer } from './client-roots.js';
 import type { Engine } from './engine.js';
-import { EraAwareServer, shownOnce } from './error-shapes.js';
+import { EraAwareServer, scriptError, shownOnce } from './error-shapes.js';
 import { expectNoCursor } from './lists.js';
 import { Progress } from './progress.js';
 import { serveResources } from './resources.js';
@@ -109,9 +110,12 @@ export function connect(engine: Engine, options: ConnectionOptions = {}): Connec
     const tools = isAnythingWritable(engine) ? TOOLS : TOOLS.filter(({ effect }) => effect === 'read');
     return { tools: tools.map(listingOf) } as ListToolsResult;
   });
-  server.setRequestHandler('tools/call', async ({ params }, context) =>
-    shownOnce(await call(toolOrRefusal(engine, params.name), params.arguments, context), nameOfClient(context)),
-  );
+  server.setRequestHandler('tools/call', async ({ params }, context) => {
+    const reply = await call(toolOrRefusal(engine, params.name), params.arguments, context);
+    if (!isReply(reply)) return reply;
+    if (reply.error && isPlain?.()) throw scriptError(reply.error);
+    return shownOnce(resultOf(reply), nameOfClient(context));
+  });
   server.setRequestHandler('roots/list', { params: z.looseObject({}).optional() }, async (_, context) => {
     const workspace = await roots.resolve(context);
     return {

@@ -28,10 +28,13 @@ export interface Call extends Omit<JobOptions, 'timeoutMs'> {
   quiet?: boolean;
 }
 
-export interface ToolResult {
-  [key: string]: unknown;
-  content: ContentBlock[];
-  isError?: true;
+/** What a client is sent. */
+export type ToolResult = { content: ContentBlock[]; isError?: true };
+
+/** A result, and as data what its text says of a failure or a further page. */
+export interface Reply extends ToolResult {
+  error?: ErrorBody;
+  cursor?: string | undefined;
 }
 
 export interface Limits {
@@ -57,7 +60,7 @@ export class Dispatcher {
     readonly audit: AuditLog | undefined,
   ) {}
 
-  async call(call: Call): Promise<ToolResult> {
+  async call(call: Call): Promise<Reply> {
     const started = performance.now();
     let page: Page | undefined;
     let error: FileJackError | undefined;
@@ -87,11 +90,11 @@ export class Dispatcher {
         return call.tool.run(args, context);
       };
       await (call.tool.searches ? this.searches.run(run) : run());
-      return { content: page.finish() };
+      return page.finish();
     } catch (failure) {
       error = toReportable(failure);
       if (!call.quiet) logFailure(call.tool, error);
-      return errorResult(error, limit);
+      return errorReply(error, limit);
     } finally {
       this.audit?.record({
         tool: call.tool.name,
@@ -174,21 +177,15 @@ export function toReportable(error: unknown): FileJackError {
   );
 }
 
-export function errorResult(
-  { code, message, resolution }: FileJackError,
-  replyLimit: ReplyLimit = { bytes: 32_768 },
-): ToolResult & { isError: true } {
-  const render = (limit: number): string =>
-    JSON.stringify({
-      success: false,
-      error: { code, message: clip(message, limit), resolution: clip(resolution, limit) },
-    });
-  let limit = replyLimit.bytes;
-  while (limit > 16 && sizeWithin(replyLimit, render(limit)) > replyLimit.bytes) limit = Math.floor(limit * 0.8);
-  return { content: [{ type: 'text', text: render(limit) }], isError: true };
+export function errorReply({ code, message, resolution }: FileJackError, limit: ReplyLimit = { bytes: 32_768 }): Reply {
+  for (let room = limit.bytes; ; room = Math.floor(room * 0.8)) {
+    const error = { code, message: clip(message, room), resolution: clip(resolution, room) };
+    const text = JSON.stringify({ success: false, error });
+    if (room <= 16 || sizeWithin(limit, text) <= limit.bytes)
+      return { content: [{ type: 'text', text }], isError: true, error };
+  }
 }
 
-/** The error object of a failed result. */
-export function errorOf({ content: [block] }: ToolResult): ErrorBody {
-  return JSON.parse(block?.type === 'text' ? block.text : '{}').error;
+export function resultOf({ content, isError }: Reply): ToolResult {
+  return isError ? { content, isError } : { content };
 }

@@ -55,7 +55,7 @@ export class Page implements TextSink {
   /** Where to go on, if the operation stopped before the page was full. */
   private next: Position | undefined;
   private endsWithLine = false;
-  private frame: ((pieces: string[]) => string) | undefined;
+  private frame: ((count: number) => string) | undefined;
 
   constructor(private readonly options: PageOptions) {
     const cursor = options.cursor === undefined ? undefined : decodeCursor(options.call(), options.cursor);
@@ -111,10 +111,13 @@ export class Page implements TextSink {
     return isTaken;
   }
 
-  /** Wraps each page's pieces, so that every page is a whole document. Its pieces are never split. */
-  frameWith(frame: (pieces: string[]) => string): void {
+  /**
+   * Makes every page a whole document, such as JSON. `frame` writes the one that holds the first `count` results that
+   * were added. Their texts then serve only to measure them, and none is cut in two.
+   */
+  frameWith(frame: (count: number) => string): void {
     this.frame = frame;
-    this.used += this.sizeOf(frame([]));
+    this.used += this.sizeOf(frame(0));
   }
 
   /** Each note stays one line, so that a name inside it cannot pass for another note or a cursor. */
@@ -127,7 +130,7 @@ export class Page implements TextSink {
     this.next = position;
   }
 
-  finish(): ContentBlock[] {
+  finish(): { content: ContentBlock[]; cursor: string | undefined } {
     const { budget } = this;
     const { overflow } = this.options;
     if (this.split) throw staleCursor('The result');
@@ -138,12 +141,14 @@ export class Page implements TextSink {
     ].filter(Boolean);
     const notesFor = (cursor: Cursor | undefined): string =>
       (cursor ? [...notes, `next cursor: ${this.encode(cursor)}`] : notes).join('\n');
-    let trailer = notesFor(this.next);
+    let next: Cursor | undefined = this.next;
+    let trailer = notesFor(next);
     let payload: string;
     if (this.used + this.sizeOf(trailer) <= budget) {
       payload = this.endsWithLine && !this.next ? this.payload().slice(0, -1) : this.payload();
     } else if (overflow === 'cursor') {
-      trailer = notesFor(this.cut((cursor) => budget - this.sizeOf(notesFor(cursor))));
+      next = this.cut((cursor) => budget - this.sizeOf(notesFor(cursor)));
+      trailer = notesFor(next);
       payload = this.payload();
     } else if (overflow === 'clip') {
       payload = clip(this.pieces.map(({ whole }) => whole).join(''), budget - this.sizeOf(trailer));
@@ -156,7 +161,8 @@ export class Page implements TextSink {
     }
     for (const { whole, skip, text, onSent } of this.pieces) if (skip + text.length === whole.length) onSent?.();
     const first = this.media ?? { type: 'text', text: payload.toWellFormed() };
-    return trailer === '' ? [first] : [first, { type: 'text', text: trailer.toWellFormed() }];
+    const content: ContentBlock[] = trailer === '' ? [first] : [first, { type: 'text', text: trailer.toWellFormed() }];
+    return { content, cursor: next && this.encode(next) };
   }
 
   private sizeOf(text: string): number {
@@ -170,8 +176,7 @@ export class Page implements TextSink {
   }
 
   private payload(): string {
-    const texts = this.pieces.map(({ text }) => text);
-    return this.frame ? this.frame(texts) : texts.join('');
+    return this.frame ? this.frame(this.pieces.length) : this.pieces.map(({ text }) => text).join('');
   }
 
   /**

@@ -1,15 +1,11 @@
 import {
-  INVALID_PARAMS,
   type JSONRPCMessage,
   type JSONRPCRequest,
   LATEST_PROTOCOL_VERSION,
   PROTOCOL_VERSION_META_KEY,
 } from '@modelcontextprotocol/server';
-import { errorOf, type ToolResult } from '../../tools/dispatcher.js';
 
 // Scripts pipe in JSON-RPC with no MCP handshake. These functions translate between them and the SDK.
-
-const SERVER_ERROR = -32_000;
 
 export function isHandshake({ method, params }: JSONRPCRequest): boolean {
   return (
@@ -40,21 +36,9 @@ function fromJson(text: string | null): unknown {
   }
 }
 
-/** A failed call becomes a JSON-RPC error, and each tool's schema gets its older name too. */
+/** Each tool's schema gets its older name too. */
 export function forScript(response: JSONRPCMessage): JSONRPCMessage {
-  if (!('result' in response)) return response;
-  const { id, result } = response;
-  if (Array.isArray(result.tools)) {
-    return {
-      ...response,
-      result: { ...result, tools: result.tools.map((tool) => ({ ...tool, input_schema: tool.inputSchema })) },
-    };
-  }
-  if (!result.isError) return response;
-  const data = errorOf(result as ToolResult);
-  return {
-    jsonrpc: '2.0',
-    id,
-    error: { code: data.code === 'INVALID_PARAMS' ? INVALID_PARAMS : SERVER_ERROR, message: data.message, data },
-  };
+  if (!('result' in response) || !Array.isArray(response.result.tools)) return response;
+  const tools = response.result.tools.map((tool) => ({ ...tool, input_schema: tool.inputSchema }));
+  return { ...response, result: { ...response.result, tools } };
 }

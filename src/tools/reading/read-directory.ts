@@ -8,24 +8,22 @@ export const readDirectoryTool = defineTool({
   arguments: { path: common.scope, cursor: common.cursor },
   async run({ path }, { locate, page, job }) {
     const data = await readFolderOrArchive(locate(path), job);
-    // A piece is one letter for its list, in place of a comma, and then the name as JSON.
-    const namesIn = (pieces: string[], list: string): string[] =>
-      pieces.filter((piece) => piece[0] === list).map((piece) => JSON.parse(piece.slice(1)));
-    page.frameWith((pieces) =>
+    const { index: fromList = 0, path: fromName = '' } = page.from ?? {};
+    // Folders come first, and each list is in name order.
+    const directories = fromList ? [] : data.directories.filter((name) => name >= fromName);
+    const files = fromList ? data.files.filter((name) => name >= fromName) : data.files;
+    page.frameWith((count) =>
       JSON.stringify({
         success: true,
-        data: { ...data, files: namesIn(pieces, 'f'), directories: namesIn(pieces, 'd') },
+        data: {
+          ...data,
+          files: files.slice(0, Math.max(0, count - directories.length)),
+          directories: directories.slice(0, count),
+        },
       }),
     );
-    // Folders come first, and each list is in name order. A cursor's index says which list it is in.
-    const { index: fromList = 0, path: fromName = '' } = page.from ?? {};
-    [data.directories, data.files].every((names, index) =>
-      names.every(
-        (name) =>
-          index < fromList ||
-          (index === fromList && name < fromName) ||
-          page.add((index === 0 ? 'd' : 'f') + JSON.stringify(name), { index, path: name }),
-      ),
-    );
+    const send = (names: string[], index: number): boolean =>
+      names.every((name) => page.add(`,${JSON.stringify(name)}`, { index, path: name }));
+    if (send(directories, 0)) send(files, 1);
   },
 });
