@@ -31,15 +31,24 @@ export function formatOf(name: string, bytes: Bytes): Format | undefined {
   return BY_MAGIC.find((each) => each.start.test(start))?.format ?? (isBinary(head) ? named : undefined);
 }
 
+/** The kind of archive that these bytes are, whatever their name. Any gzip file counts, as does an Office package. */
+export function archiveFormatOf(bytes: Bytes): Format | undefined {
+  const head = bytes.read(0, HEAD_BYTES);
+  return head.includes(0) ? FORMATS.find((format) => format.container && format.hasSignature(head)) : undefined;
+}
+
 /** Text in UTF-16 has zero bytes too, and is what many programs write as an .xls file. */
 function isBinary(head: Buffer): boolean {
   return head.includes(0) && !['fffe', 'feff'].includes(head.toString('hex', 0, 2));
 }
 
-/** As `formatOf`, but undefined for a document whose bytes are themselves text, such as a web page named `.doc`. */
+/**
+ * As `formatOf`, but undefined for a document whose bytes are themselves text, such as a web page named `.doc`. An
+ * archive counts under any name.
+ */
 export function binaryFormatOf(name: string, bytes: Bytes): Format | undefined {
   const format = formatOf(name, bytes);
-  if (!format || format.isText) return undefined;
+  if (!format || format.isText) return archiveFormatOf(bytes);
   const head = bytes.read(0, HEAD_BYTES);
   return !format.magic && !head.includes(0) && /^\s*(?:<|\{\\rtf)/.test(head.toString()) ? undefined : format;
 }

@@ -1,7 +1,5 @@
-import { isUtf8 } from 'node:buffer';
 import { type Entry, fromBufferPromise, getFileNameLowLevel, type ZipFile } from 'yauzl';
-
-const UTF8_NAME_FLAG = 0x800;
+import { nameOf } from './containers/zip.js';
 
 /** Streams of the returned archive fail as soon as they outgrow the size that their header declares. */
 export function openZip(bytes: Uint8Array): Promise<ZipFile> {
@@ -9,10 +7,8 @@ export function openZip(bytes: Uint8Array): Promise<ZipFile> {
   return fromBufferPromise(asBuffer(bytes), { decodeStrings: false, validateEntrySizes: true });
 }
 
-export function entryName({ generalPurposeBitFlag, fileNameRaw, extraFields }: Entry): string {
-  // Many archivers write UTF-8 names without setting the flag.
-  const flags = isUtf8(fileNameRaw) ? UTF8_NAME_FLAG : generalPurposeBitFlag;
-  return getFileNameLowLevel(flags, fileNameRaw, extraFields, false);
+export function entryName(entry: Entry): string {
+  return nameOf(entry, getFileNameLowLevel);
 }
 
 export function asBuffer(bytes: Uint8Array): Buffer {

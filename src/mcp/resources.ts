@@ -10,10 +10,9 @@ import {
 } from '@modelcontextprotocol/server';
 import { type ErrorBody, FileJackError, unlessRefused } from '../errors.js';
 import { locate } from '../fence/locate.js';
-import { closing } from '../fence/open-file.js';
 import { Workspace } from '../fence/workspace.js';
 import { splitPath } from '../position.js';
-import { readFile } from '../read/read-file.js';
+import { readBytes, readFile } from '../read/read-file.js';
 import { type DirectoryContents, readDirectory } from '../search/read-directory.js';
 import { asTyped } from '../text/names.js';
 import type { Reply } from '../tools/dispatcher.js';
@@ -47,7 +46,7 @@ const readResourceTool: typeof readFileTool = {
       const message = `"${path}" is a binary file of ${binary.size} bytes, which is too large for one message.`;
       throw new FileJackError('TOO_LARGE', message, 'Call read_file with encoding "base64", which pages.');
     }
-    const bytes = binary.data ?? (await closing(place.open(), async (file) => file.read(0, binary.size)));
+    const bytes = binary.data ?? (await readBytes(place, job));
     page.media = { type: 'image', mimeType: binary.mimeType, data: Buffer.from(bytes).toString('base64') };
   },
 };

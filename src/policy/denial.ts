@@ -17,6 +17,10 @@ const DENIALS = {
   system: ['is in a system directory', 'Ask the user to name the folder that is needed with --root.'],
   secret: ['is a protected secret', UNPROTECT],
   private_key: ['holds a private key, so it is a protected secret', UNPROTECT],
+  hidden_member: [
+    'is an archive that holds something protected, so its own bytes are not given',
+    'Read its members instead: a path can go on into a .zip, .tar or .tar.gz file as into a folder.',
+  ],
   history: ["is a repository's history", UNPROTECT],
   home: ['is a protected dot-named entry in the home directory', 'Ask the user to name it with --root.'],
   home_settings: ["is among the programs' settings in the home directory", 'Ask the user to name it with --root.'],

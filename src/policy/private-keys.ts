@@ -3,7 +3,7 @@ import type { Bytes } from '../text/encoding.js';
 /** Room for a chain of certificates above the key. */
 const HEAD_BYTES = 64 << 10;
 /** Larger than any bundle of certificates. */
-const KEY_NAMED_BYTES = 4 << 20;
+export const KEY_NAMED_BYTES = 4 << 20;
 const MAX_BARE_KEY_BYTES = 16 << 10;
 /** Source code and manuals quote test keys. A key file has at most a title or a remark beside its own lines. */
 const MAX_OTHER_LINES = 3;

@@ -1,5 +1,6 @@
 import type { Archive, Container, Member } from '../documents/containers/container.js';
 import type { CacheSlot } from '../fence/stamp-cache.js';
+import type { Workspace } from '../fence/workspace.js';
 import type { Job } from '../job.js';
 import { escapeUnit } from '../log.js';
 import { splitPath } from '../position.js';
@@ -47,6 +48,11 @@ function namesIn(path: string): string[] {
   return path.split('/').filter((name) => name !== '' && name !== '.');
 }
 
+/** The path by which policy judges a member of the archive at `top`. It never leads out of the archive. */
+export function judgedPath({ paths }: Workspace, top: string, { name }: Member): string {
+  return [top, ...namesIn(name).filter((each) => each !== '..')].join(paths.separator);
+}
+
 async function arrange(archive: Archive, { workspace, path: top }: Source, job: Job): Promise<Contents> {
   const byPath = new Map<string, Inner>([['', { path: '', kind: 'dir', member: undefined, children: [] }]]);
   const [visible, strays]: [Member[], Member[]] = [[], []];
@@ -59,11 +65,10 @@ async function arrange(archive: Archive, { workspace, path: top }: Source, job: 
   for (const [index, member] of archive.members.entries()) {
     if (job.dueAt(index)) await job.pause();
     const names = namesIn(member.name);
-    const judged = [top, ...names.filter((name) => name !== '..')].join(workspace.paths.separator);
     // The other name of a hard link may be a secret one, which then is not in the tree.
     const original = member.kind === 'hard link' ? byPath.get(namesIn(member.target ?? '').join('/')) : undefined;
     if (
-      !workspace.permits(judged, 'read', member.kind === 'dir') ||
+      !workspace.permits(judgedPath(workspace, top, member), 'read', member.kind === 'dir') ||
       (member.kind === 'hard link' && original?.kind !== 'file')
     )
       continue;

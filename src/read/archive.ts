@@ -6,6 +6,7 @@ import { formatNamed, formatOf } from '../documents/recognition.js';
 import { FileJackError, invalid, unlessRefused } from '../errors.js';
 import { locate } from '../fence/locate.js';
 import type { Place } from '../fence/place.js';
+import type { Workspace } from '../fence/workspace.js';
 import type { Job } from '../job.js';
 import { splitPath } from '../position.js';
 import { showName, someOf } from '../text/format.js';
@@ -39,11 +40,16 @@ export class ArchivePlace {
     }
   }
 
-  /** The entry that the path names, if there is one. */
+  /** The entry that the path names, if there is one. A name may be given as people would type it. */
   get inner(): Inner | undefined {
     const { byPath } = this.contents;
-    const typed = asTyped(this.innerPath);
-    return byPath.get(this.innerPath) ?? [...byPath.values()].find(({ path }) => asTyped(path) === typed);
+    const step = (folder: Inner | undefined, name: string): Inner | undefined =>
+      folder?.children.find(({ path }) => asTyped(splitPath(path)[1]) === asTyped(name));
+    return byPath.get(this.innerPath) ?? this.innerPath.split('/').reduce(step, byPath.get(''));
+  }
+
+  get workspace(): Workspace {
+    return this.origin.workspace;
   }
 
   existing(): Inner {

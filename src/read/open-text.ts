@@ -1,5 +1,5 @@
 import type { Format } from '../documents/formats/format.js';
-import { formatNamed, formatOf } from '../documents/recognition.js';
+import { archiveFormatOf, formatNamed, formatOf } from '../documents/recognition.js';
 import { FileJackError } from '../errors.js';
 import type { Place } from '../fence/place.js';
 import type { CacheSlot } from '../fence/stamp-cache.js';
@@ -8,6 +8,7 @@ import { detectEncoding, inMemory, PLAIN } from '../text/encoding.js';
 import { count } from '../text/format.js';
 import { withStoredSource } from './archive.js';
 import { contentsOf, listingOf } from './archive-contents.js';
+import { expectNoHiddenMember } from './hidden-members.js';
 import { bytesAfter, paddingOf } from './padding.js';
 import { decompressed, type Source, wholeOf } from './source.js';
 import { type TextFacts, TextFile } from './text-file.js';
@@ -39,6 +40,12 @@ export async function textOf(
   // An encoding gives the raw text of a document. That of an archive would show members that policy hides.
   const format = encoding === undefined || inner?.container ? inner : undefined;
   if (format?.isCompression || (format?.container && purpose === 'search')) return undefined;
+  const archive = format?.container ? undefined : archiveFormatOf(source.bytes);
+  // Under another name an archive is still no text. Only a document's reader may look into one, as it takes no members.
+  if (archive && !(archive.name === 'zip' && format && !format.isText)) {
+    if (encoding === undefined && !format) return undefined;
+    await expectNoHiddenMember(source, shown, job);
+  }
   const isWorthCaching = encoding === undefined && (format || source.bytes.size > WORTH_CACHING_BYTES);
   const cache = isWorthCaching ? source.workspace.cache(FACTS) : undefined;
   let facts = cache?.get(source.key, source.entry);

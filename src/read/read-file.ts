@@ -1,13 +1,13 @@
 import { invalid } from '../errors.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
-import { Denial } from '../policy/denial.js';
 import { formatSize } from '../text/format.js';
 import { withStoredSource } from './archive.js';
+import { expectNoHiddenMember } from './hidden-members.js';
 import { textOf } from './open-text.js';
 import { type LineRange, sendLines } from './read-lines.js';
 import { damageNote, endsEarlyNote, type TextSink, witnessOf } from './sending.js';
-import { decompressed, readAt, type Source, wholeOf } from './source.js';
+import { readAt, type Source, wholeOf } from './source.js';
 import { expectMark, markOf, type TextFile } from './text-file.js';
 
 /** A file that is not text. `data` is set for an image or a sound that a model can take in. */
@@ -46,6 +46,14 @@ export function readFile(
   });
 }
 
+/** All of a file's bytes, for one that is known to be small. */
+export function readBytes(place: Place, job: Job): Promise<Buffer> {
+  return withStoredSource(place, job, async (source) => {
+    await expectNoHiddenMember(source, place.shown, job);
+    return wholeOf(source, place.shown, job);
+  });
+}
+
 export function describeUnread({ mimeType, size }: BinaryFile, name: string): string {
   const advice = /\.(?:pages|numbers|key)$/i.test(name)
     ? 'For its text, ask the user to save it as PDF, docx, xlsx or pptx.'
@@ -81,10 +89,7 @@ async function sendText(
 }
 
 async function sendBase64(source: Source, shown: string, sink: TextSink, job: Job): Promise<{ notes: string[] }> {
-  // What is compressed may be a secret, and is judged as if it were read as text.
-  await decompressed(source, shown, job).catch((error: unknown) =>
-    error instanceof Denial ? Promise.reject(error) : undefined,
-  );
+  await expectNoHiddenMember(source, shown, job);
   if (sink.from) expectMark(source, shown, sink.from.mark);
   const mark = markOf(source);
   // Whole groups of three bytes need no padding, so the pages join.

@@ -81,8 +81,13 @@ export async function streamedSource(
 }
 
 /** What a gzip file holds, and any other source as it is. Closing the result closes `compressed`. */
-export async function decompressed(compressed: Source, shown: string, job: Job): Promise<Source> {
-  if (!formatOf(compressed.path, compressed.bytes)?.isCompression) return compressed;
+export async function decompressed(
+  compressed: Source,
+  shown: string,
+  job: Job,
+  { underAnyName = false } = {},
+): Promise<Source> {
+  if (!formatOf(underAnyName ? '' : compressed.path, compressed.bytes)?.isCompression) return compressed;
   const { workspace, entry, stream } = compressed;
   const path = compressed.path.replace(/(?<=[^\\/])\.gz$/i, '');
   const rule = workspace.ruleFor(path, 'read', false);

@@ -1,11 +1,12 @@
+import { posix } from 'node:path';
 import type { Job } from '../job.js';
 import { splitPath } from '../position.js';
 import type { ArchivePlace } from '../read/archive.js';
-import { type Inner, within } from '../read/archive-contents.js';
-import { anyEntryMatcher } from '../text/glob.js';
+import type { Inner } from '../read/archive-contents.js';
 import type { Scope } from './candidates.js';
 import type { Skipped } from './skipped.js';
 import type { Searchable } from './text-groups.js';
+import { excludeGlob, type GlobFolder, walkGlob } from './walk-glob.js';
 
 /** A larger member is streamed when its turn comes. */
 const MAX_PRELOADED_BYTES = 32 << 20;
@@ -19,18 +20,30 @@ export function relativeTo(top: Inner, { path }: Inner): string {
 /** The entries at or below `place` that a glob and `exclude` leave in. Ignore rules do not apply in an archive. */
 export function selectMembers(place: ArchivePlace, { glob, exclude = [] }: Scope, skipped: Skipped): Inner[] {
   const top = place.existing();
-  const isNegated = glob?.startsWith('!') === true;
-  const wants = glob && !isNegated ? anyEntryMatcher([glob], false) : undefined;
-  const unwanted = [...exclude, ...(isNegated ? [glob.slice(1)] : [])];
-  const leavesOut = unwanted.length > 0 ? anyEntryMatcher(unwanted, false) : undefined;
-  const leftOut = new Set<Inner>();
+  const { byPath } = place.contents;
+  const hasPath = (relative: string): boolean => byPath.has(posix.join(top.path, relative).replace(/^\/|\/$/g, ''));
+  const start = { workspace: place.workspace, path: place.pathOf(top.path), hasPath };
+  const wants = glob ? walkGlob(start, glob) : undefined;
+  const excludes = exclude.map((each) => excludeGlob(start, each));
   const selected: Inner[] = [];
-  for (const inner of within(top)) {
-    if (leftOut.has(inner) || (inner === top && top.kind === 'dir')) continue;
-    const entry = [...splitPath(relativeTo(top, inner)), inner.kind === 'dir'] as const;
-    if (leavesOut?.(...entry)) for (const below of within(inner)) leftOut.add(below);
-    else if (wants?.(...entry) ?? true) selected.push(inner);
-  }
+  const visit = (entries: readonly Inner[], relative: string, parent?: GlobFolder): void => {
+    const names = entries.map(({ path }) => splitPath(path)[1]);
+    const folder: GlobFolder = {
+      path: `${start.path}/${relative}`,
+      relative,
+      parent,
+      kinds: entries.map(({ kind }) => kind),
+      nameAt: (index) => names[index] ?? '',
+      seek: (name) => names.indexOf(name),
+      shows: (name) => names.includes(name),
+    };
+    for (const [index, inner] of entries.entries()) {
+      if (excludes.some((matches) => matches(folder, index))) continue;
+      if (wants?.(folder, index) ?? true) selected.push(inner);
+      if (inner.kind === 'dir') visit(inner.children, `${relative}${names[index]}/`, folder);
+    }
+  };
+  visit(top.kind === 'dir' ? top.children : [top], '');
   if (wants && selected.length === 0) skipped.unmatchedGlob = glob;
   noteStrays(place, skipped);
   return selected;

@@ -8,17 +8,27 @@ import { anyEntryMatcher, type EntryMatcher, escapeGlob, globToRegExp } from '..
 
 // Globs as models write them. A name that exists as typed, such as "[id].tsx", means itself.
 
-export type FolderMatcher = (folder: Folder, index: number) => boolean;
+/** What a glob needs to know of a folder, which may lie on disk or in an archive. */
+export interface GlobFolder extends Pick<Folder, 'path' | 'relative' | 'kinds' | 'nameAt' | 'seek' | 'shows'> {
+  readonly parent?: GlobFolder | undefined;
+}
+
+export type FolderMatcher = (folder: GlobFolder, index: number) => boolean;
 
 /** Where a glob starts. */
-type Start = Pick<Folder, 'workspace' | 'path'>;
+export interface Start {
+  readonly workspace: Workspace;
+  readonly path: string;
+  /** Whether a path below it exists. Without this, the disk is asked. */
+  readonly hasPath?: (relative: string) => boolean;
+}
 
 const SPECIAL = /[*?[\]{}\\!(]/;
 const BRACKETED = /[[{]/;
 const MAX_TWO_WAY_NAMES = 4;
 
 /** A glob that starts with `!` matches all that the rest does not. */
-export function walkGlob(start: Folder, typed: string, ignoreCase = false): FolderMatcher {
+export function walkGlob(start: Start, typed: string, ignoreCase = false): FolderMatcher {
   const glob = start.workspace.paths.globWithSlashes(typed);
   if (!isNegated(start, glob)) return folderMatcher(start, glob, ignoreCase);
   const matches = excludeGlob(start, glob.slice(1));
@@ -28,7 +38,7 @@ export function walkGlob(start: Folder, typed: string, ignoreCase = false): Fold
   return (folder, index) => !isLeftOut(folder, index);
 }
 
-export function excludeGlob(start: Folder, typed: string): FolderMatcher {
+export function excludeGlob(start: Start, typed: string): FolderMatcher {
   const glob = start.workspace.paths.globWithSlashes(typed);
   refuseNegatedExclude(start, glob);
   const matches = folderMatcher(start, glob, false);
@@ -56,17 +66,17 @@ function refuseNegatedExclude(start: Start, glob: string): void {
 }
 
 function isNegated(start: Start, glob: string): boolean {
-  return /^!(?!\()./.test(glob) && !exists(start.workspace, start.path, glob.split('/', 1)[0] ?? '');
+  return /^!(?!\()./.test(glob) && !exists(start, glob.split('/', 1)[0] ?? '');
 }
 
-function folderMatcher(start: Folder, glob: string, ignoreCase: boolean): FolderMatcher {
+function folderMatcher(start: Start, glob: string, ignoreCase: boolean): FolderMatcher {
   const matches = compile(start, glob, ignoreCase);
   // Below a wildcard, only the walk can tell that such a name exists. Beside it, nothing matches it as a pattern.
   const names = glob
     .split('/')
     .filter((name) => BRACKETED.test(name) && !/[*?]/.test(name))
     .map((name) => ({ name, asPattern: unlessRefused(() => globToRegExp(name, ignoreCase)) }));
-  const standsInForName = (folder: Folder, own: string): boolean =>
+  const standsInForName = (folder: GlobFolder, own: string): boolean =>
     names.some(({ name, asPattern }) => own !== name && asPattern?.test(own) && folder.shows(name)) ||
     (folder.parent !== undefined && standsInForName(folder.parent, basename(folder.path)));
   return (folder, index) =>
@@ -92,11 +102,11 @@ function compile(start: Start, glob: string, ignoreCase: boolean): EntryMatcher 
 }
 
 /** The leading names that exist are plain. Each later one with brackets may be either plain or a pattern. */
-function readingsOf({ workspace, path }: Start, glob: string): string[] {
+function readingsOf(start: Start, glob: string): string[] {
   if (!SPECIAL.test(glob)) return [glob];
   const names = glob.split('/');
   const isPlain = (end: number): boolean =>
-    !SPECIAL.test(names[end] ?? '') || exists(workspace, path, names.slice(0, end + 1).join('/'));
+    !SPECIAL.test(names[end] ?? '') || exists(start, names.slice(0, end + 1).join('/'));
   const firstPattern = names.findIndex((_, end) => !isPlain(end));
   if (firstPattern < 0) return [names.map(escapeGlob).join('/')];
   let readings: string[][] = [[]];
@@ -109,7 +119,8 @@ function readingsOf({ workspace, path }: Start, glob: string): string[] {
   return readings.map((reading) => reading.join('/'));
 }
 
-function exists(workspace: Workspace, folder: string, relative: string): boolean {
+function exists({ workspace, path: folder, hasPath }: Start, relative: string): boolean {
+  if (hasPath) return hasPath(relative);
   const path = workspace.paths.resolve(folder, `./${relative}`);
   return unlessRefused(() => locate(workspace, path, { follow: false }).entry) !== undefined;
 }

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import tar from 'tar-stream';
 import { describe, expect, test } from 'vitest';
@@ -199,4 +200,80 @@ test.runIf(process.platform === 'linux')("GNU tar's names, modes and formats sur
     ['s/é.txt/', 'a'],
   ])
     expect((await call('copy_file', { from, to })).error?.code, to).toBe('UNSUPPORTED');
+});
+
+describe("an archive's own bytes", () => {
+  const storedZipOf = (files) => {
+    const zip = new yazl.ZipFile();
+    for (const [name, content] of Object.entries(files)) zip.addBuffer(Buffer.from(content), name, { compress: false });
+    zip.end();
+    return buffer(zip.outputStream);
+  };
+  const SECRET = { 'notes.txt': 'From: me\n\nplain\n'.repeat(999), '.env': 'TOKEN=SECRET\n' };
+
+  test('are refused by every way of reading, under any name, if it hides a member', async () => {
+    const kinds = {
+      tar: await tarOf(SECRET),
+      zip: await storedZipOf(SECRET),
+      key: await tarOf({ server: KEY }),
+      tgz: gzipSync(await tarOf(SECRET)),
+      zipgz: gzipSync(await storedZipOf(SECRET)),
+      nested: await zipOf({ 'inner.dat': await tarOf(SECRET) }),
+      cut: (await storedZipOf(SECRET)).subarray(0, -30),
+    };
+    const names = Object.keys(kinds).flatMap((kind) =>
+      ['tar', 'zip', 'gz', 'txt', 'docx', 'eml'].map((ending) => `${kind}.${ending}`),
+    );
+    const dir = scratch(Object.fromEntries(names.map((name) => [name, kinds[name.split('.')[0]]])));
+    const { call, client } = await connect([dir]);
+    for (const path of names) {
+      const { error } = await call('read_file', { path, encoding: 'base64' });
+      expect(error?.code, path).toBe(path.startsWith('cut') ? 'UNSUPPORTED' : 'PERMISSION_DENIED');
+      const replies = await Promise.all([
+        call('read_file', { path }),
+        call('read_lines', { path, tail: 9, encoding: 'latin1' }),
+        call('edit_file', { path, old_text: 'TOKEN', new_text: 'T', encoding: 'latin1', dry_run: true }),
+        call('append_file', { path, content: 'x', encoding: 'latin1', dry_run: true }),
+      ]);
+      expect(JSON.stringify(replies), path).not.toMatch(/SECRET|QUJD|\.env/);
+    }
+    await expect(client.readResource({ uri: pathToFileURL(join(dir, 'tgz.txt')).href })).rejects.toThrow(/protected/);
+    expect((await call('grep_file', { path: '.', pattern: 'SECRET|QUJD' })).text).not.toMatch(/TOKEN|QUJDQ/);
+  });
+
+  test('are given if it hides nothing', async () => {
+    const bytes = await zipOf({ 'a.txt': 'plain', 'b.tar': await tarOf({ c: 'plain' }) });
+    const { whole } = await connect([scratch({ 'a.zip': bytes })]);
+    expect(await whole('read_file', { path: 'a.zip', encoding: 'base64' })).toBe(bytes.toString('base64'));
+  });
+
+  test('do not go where a rule on a member would stop holding', async () => {
+    const dir = scratch({ 'hr/a.zip': await zipOf({ 'pay.csv': 'SECRET' }), 'hr/b.zip': await zipOf({ 'b.txt': '' }) });
+    const { call, ok } = await connect([dir], { env: { FILEJACK_DENIED_PATHS: join(dir, 'hr/**/*.csv') } });
+    for (const tool of ['copy_file', 'move_file'])
+      for (const [source, destination] of [
+        ['hr/a.zip', 'a.zip'],
+        ['hr', 'open'],
+      ])
+        expect((await call(tool, { source, destination })).error.code).toBe('PERMISSION_DENIED');
+    await ok('move_file', { source: 'hr/a.zip', destination: 'hr/old/a.zip' });
+    await ok('move_file', { source: 'hr/b.zip', destination: 'b.zip' });
+  });
+});
+
+test('a glob means in an archive what it means on disk', async () => {
+  const files = { 'a.c': '', 'a.h': '', 'app/[id].tsx': '', 'app/i.tsx': '', 'build/x/b.c': '' };
+  const onDisk = Object.fromEntries(Object.entries(files).map(([name, text]) => [`tree/${name}`, text]));
+  const { ok } = await connect([scratch({ ...onDisk, 'tree.zip': await zipOf(files) })]);
+  for (const args of [
+    { pattern: '*.c,*.h' },
+    { pattern: '[id].tsx' },
+    { pattern: 'app/[id].tsx' },
+    { pattern: '!build' },
+    { pattern: '*', exclude: ['build/**'] },
+  ]) {
+    const found = async (path) =>
+      (await ok('search_files', { path, ...args })).text.replaceAll(path, '').split('\n').sort();
+    expect(await found('tree.zip'), args.pattern).toEqual(await found('tree'));
+  }
 });

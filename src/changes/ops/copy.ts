@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { Container } from '../../documents/containers/container.js';
+import { isNamedCompressed } from '../../documents/formats/containers.js';
 import { formatNamed } from '../../documents/recognition.js';
 import { FileJackError, invalid } from '../../errors.js';
 import type { Entry } from '../../fence/entry.js';
@@ -12,10 +13,17 @@ import type { Item } from '../steps.js';
 import { pack, unpack } from './archive.js';
 import { LeftOut } from './left-out.js';
 import { announceOverwrite } from './overwrite.js';
-import { checkEnds, checkTarget, holds, makeWay, type TransferOptions, targetOf } from './transfer.js';
+import { expectMembersStayHidden } from './protection.js';
+import { type Arrival, checkEnds, checkTarget, holds, makeWay, type TransferOptions, targetOf } from './transfer.js';
 import { writableFile } from './write.js';
 
-const COMPRESSED_NAME = /\.(?:gz|bz2|xz|zst|lz4|7z|rar|t[bx]z2?)$/i;
+/** What is to be copied, whether it lies on disk or in an archive. */
+interface Origin extends Arrival {
+  /** Unset for what lies in an archive. */
+  readonly onDisk: Place | undefined;
+  /** Gathers it to land at `to`, or to be packed into `to`, where its names need not be allowed on disk. */
+  take(to: Place, isForPacking: boolean, leftOut: LeftOut): Promise<Item>;
+}
 
 /** Copies, unpacks or packs. Gives the target as it was understood. */
 export async function planCopy(
@@ -26,31 +34,59 @@ export async function planCopy(
 ): Promise<string> {
   const from = plan.locate(fromPath, { intent: 'read' });
   const inside = await archiveToUnpack(plan, from, fromPath);
-  const isFolder = (inside?.existing() ?? from.entry)?.kind === 'dir';
-  const isWholeArchive = inside?.existing().path === '';
-  const name = isWholeArchive ? basename(from.path).replace(/(?<=.)(?:\.tar)?\.\w+$/i, '') : basename(from.path);
-  const toPath = targetOf(plan, { name, isFolder }, asked);
-  const container =
-    toPath === asked ? await containerToPack(plan, inside ? undefined : from, asked, isFolder) : undefined;
-  const to = plan.locate(toPath, { forDirectory: isFolder && !container });
-  if (!inside) from.existing();
-  if (inside || container) checkTarget(to, { name, isFolder: isFolder && !container }, overwrite, !holds(to, from));
+  const origin = inside ? inArchive(plan, from, inside) : onDisk(plan, from);
+  const toPath = targetOf(plan, origin, asked);
+  const container = toPath === asked ? await containerToPack(plan, origin, asked) : undefined;
+  const arrival = { name: origin.name, isFolder: origin.isFolder && !container };
+  const to = plan.locate(toPath, { forDirectory: arrival.isFolder });
+  origin.onDisk?.existing();
+  if (inside || container) checkTarget(to, arrival, overwrite, !holds(to, from));
   else checkEnds(from, to, overwrite);
+
   const leftOut = new LeftOut();
-  const taken = inside
-    ? await unpack(plan, inside, container ? undefined : to, leftOut)
-    : await take(plan, from, to, !container, leftOut);
-  const item = container ? await pack(plan, container, taken, name) : taken;
+  const taken = await origin.take(to, container !== undefined, leftOut);
+  const item = container ? await pack(plan, container, taken, origin.name) : taken;
   leftOut.note(plan);
+  await land(plan, from, to, item, { isUnpacked: inside !== undefined });
+  return toPath;
+}
+
+function onDisk(plan: Plan, from: Place): Origin {
+  return {
+    name: basename(from.path),
+    isFolder: from.entry?.kind === 'dir',
+    onDisk: from,
+    take: (to, isForPacking, leftOut) => take(plan, from, to, !isForPacking, leftOut),
+  };
+}
+
+/** A whole archive unpacks to a folder with its name, less the ending. */
+function inArchive(plan: Plan, from: Place, inside: ArchivePlace): Origin {
+  const { path, kind } = inside.existing();
+  return {
+    name: path === '' ? basename(from.path).replace(/(?<=.)(?:\.tar)?\.\w+$/i, '') : basename(from.path),
+    isFolder: kind === 'dir',
+    onDisk: undefined,
+    take: (to, isForPacking, leftOut) => unpack(plan, inside, isForPacking ? undefined : to, leftOut),
+  };
+}
+
+/** A file that is replaced keeps its attributes, and what is unpacked keeps the archive's times. */
+async function land(
+  plan: Plan,
+  from: Place,
+  to: Place,
+  item: Item,
+  { isUnpacked }: { isUnpacked: boolean },
+): Promise<void> {
   if (item.kind === 'file' && to.entry) {
     const file = await writableFile(plan, to);
     await announceOverwrite(plan, to, item.content);
     plan.rewrite(to, file, item.content, { role: 'copy' });
-    return toPath;
+    return;
   }
   if (to.entry) await makeWay(plan, from, to);
-  plan.put(to, null, inside ? item : asNew(item), { role: 'copy' });
-  return toPath;
+  plan.put(to, null, isUnpacked ? item : asNew(item), { role: 'copy' });
 }
 
 /** An archive is a file, unless its path ends in a slash or goes on into it. */
@@ -71,15 +107,14 @@ async function archiveToUnpack(plan: Plan, from: Place, typed: string): Promise<
 /** A target named like an archive gets one, unless it is a folder or the source is such an archive already. */
 async function containerToPack(
   plan: Plan,
-  fromDisk: Place | undefined,
+  { onDisk: fromDisk, isFolder }: Origin,
   target: string,
-  isFolder: boolean,
 ): Promise<Container | undefined> {
   const format = formatNamed(target);
-  const isOtherKind = !format?.container && COMPRESSED_NAME.test(target);
+  const isOtherKind = !format?.container && isNamedCompressed(target);
   if (
     isOtherKind &&
-    !(fromDisk && COMPRESSED_NAME.test(fromDisk.path)) &&
+    !(fromDisk && isNamedCompressed(fromDisk.path)) &&
     (isFolder || (await isPlainText(plan, fromDisk)))
   )
     throw new FileJackError(
@@ -107,15 +142,19 @@ async function take(plan: Plan, from: Place, to: Place, landsOnDisk: boolean, le
   const { workspace } = plan;
   if (from.entry?.kind !== 'dir') workspace.policy.checkSize(from.expectFile().size, from.shown);
   plan.expectNoPrivateKey(from);
-  return plan.snapshot(from, (path, entry) => {
+  const files = from.entry?.kind === 'file' ? [from.path] : [];
+  const item = await plan.snapshot(from, (path, entry) => {
     const isFolder = entry.kind === 'dir';
     const isKnown = workspace.permits(path, 'read', isFolder);
     leftOut.hidesAny ||= !isKnown;
     if (!isKnown || path === to.path) return false;
     const why = whyNotCopied(plan, path, landsOnDisk ? to.path + path.slice(from.path.length) : undefined, entry);
     if (why) leftOut.add(workspace.display(path), isFolder, why);
+    else if (entry.kind === 'file') files.push(path);
     return !why;
   });
+  await expectMembersStayHidden(plan, files, from, to);
+  return item;
 }
 
 function whyNotCopied(plan: Plan, path: string, target: string | undefined, { kind, size }: Entry): string | undefined {

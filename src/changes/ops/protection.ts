@@ -1,9 +1,13 @@
 import { basename, dirname, join } from 'node:path';
-import { FileJackError } from '../../errors.js';
+import type { Member } from '../../documents/containers/container.js';
+import { formatNamed } from '../../documents/recognition.js';
+import { FileJackError, hasCode } from '../../errors.js';
 import type { Kind } from '../../fence/entry.js';
 import type { Place } from '../../fence/place.js';
 import type { Action } from '../../policy/access-policy.js';
 import { type Rule, reasonOf } from '../../policy/denial.js';
+import { judgedPath } from '../../read/archive-contents.js';
+import { using } from '../content.js';
 import type { Plan } from '../plan.js';
 
 // What policy says of the entries inside a folder that is deleted, brought back or moved.
@@ -79,4 +83,29 @@ export function mayMove(plan: Plan, from: Place, to: Place): EntryCheck {
     const why = write || isExposed ? 'would not be protected in the same way' : 'would take a protected name';
     throw inTheWay(plan, from, path, kind, `${why} inside "${to.shown}"`, ONE_BY_ONE);
   };
+}
+
+/**
+ * The operator's rules go by path, so they may hide a member of an archive in one place and not in another. `files` lie
+ * at or below `from`, and are to be moved or copied to `to`.
+ */
+export async function expectMembersStayHidden(plan: Plan, files: string[], from: Place, to: Place): Promise<void> {
+  const { workspace, view, job } = plan;
+  const { denied_paths = [], unprotected_paths = [] } = workspace.policy.options;
+  if (denied_paths.length + unprotected_paths.length === 0) return;
+  for (const path of files) {
+    const container = workspace.permits(path, 'read', false) && formatNamed(path)?.container;
+    if (!container) continue;
+    const shown = workspace.display(path);
+    const { members } = await using(view.contentOf(path), (bytes) =>
+      container.open(bytes, shown, () => job.throwIfCancelled()),
+    ).catch((error: unknown) => (hasCode(error, 'UNSUPPORTED') ? { members: [] } : Promise.reject(error)));
+    const isReadable = (top: string, member: Member): boolean =>
+      workspace.permits(judgedPath(workspace, top, member), 'read', member.kind === 'dir');
+    const target = to.path + path.slice(from.path.length);
+    if (members.some((member) => !isReadable(path, member) && isReadable(target, member))) {
+      const message = `Access denied: "${shown}" holds a protected entry, which would not be protected in "${to.shown}".`;
+      throw new FileJackError('PERMISSION_DENIED', message, 'Choose another place, or ask the user to do this.');
+    }
+  }
 }

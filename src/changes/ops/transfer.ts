@@ -5,7 +5,7 @@ import { asTyped, fold } from '../../text/names.js';
 import type { Plan } from '../plan.js';
 import { mapItem } from '../steps.js';
 import { announceOverwrite } from './overwrite.js';
-import { mayMove } from './protection.js';
+import { type EntryCheck, expectMembersStayHidden, mayMove } from './protection.js';
 import { planDelete, removable } from './remove.js';
 
 export interface TransferOptions {
@@ -63,13 +63,20 @@ export function holds(outer: Place, inner: Place): boolean {
 
 export async function moveToFreePlace(plan: Plan, from: Place, to: Place): Promise<void> {
   const { kind } = from.existing();
-  const check = mayMove(plan, from, to);
+  const checkEntry = mayMove(plan, from, to);
+  const files: string[] = [];
+  const check: EntryCheck = (path, itsKind) => {
+    checkEntry(path, itsKind);
+    if (itsKind === 'file') files.push(path);
+  };
   check(from.path, kind);
   if (!plan.fallbacks.copyMoves) {
     if (kind === 'dir') await plan.view.visit(from.path, plan.job, check);
+    await expectMembersStayHidden(plan, files, from, to);
     return plan.move(from, to, kind);
   }
   const whole = await removable(plan, from, check);
+  await expectMembersStayHidden(plan, files, from, to);
   // What arrives is a new file, so later steps must not expect the old one's identity.
   const copy = mapItem(whole, (content) => content);
   plan.put(to, null, copy, { role: 'arrive', from: from.path });

@@ -10,6 +10,8 @@ export interface Member {
   /** Where a link leads. */
   readonly target?: string | undefined;
   readonly isEncrypted?: boolean;
+  /** Set if its bytes cannot be unpacked here: they are encrypted, or compressed by a rare method. */
+  readonly isSealed?: boolean;
 }
 
 /** A member to pack. */

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Readable } from 'node:stream';
 import { crc32 } from 'node:zlib';
-import type { Entry, RandomAccessReader, ZipFile } from 'yauzl';
+import type { Entry, getFileNameLowLevel, RandomAccessReader, ZipFile } from 'yauzl';
 import { FileJackError } from '../../errors.js';
 import type { Bytes } from '../../text/encoding.js';
 import type { Archive, Member, Packed } from './container.js';
@@ -42,9 +42,7 @@ export async function openZip(bytes: Bytes, name: string, onMember: () => void):
     checkMemberCount(zip.entryCount, name);
     for await (const entry of zip.eachEntry()) {
       onMember();
-      // Many archivers write UTF-8 names without setting the flag.
-      const flags = isUtf8(entry.fileNameRaw) ? UTF8_NAME_FLAG : entry.generalPurposeBitFlag;
-      const member = describe(entry, yauzl.getFileNameLowLevel(flags, entry.fileNameRaw, entry.extraFields, false));
+      const member = describe(entry, nameOf(entry, yauzl.getFileNameLowLevel));
       const content = (): AsyncGenerator<Buffer> => contentOf(zip, entry, `${name}/${member.name}`);
       const hasTarget = member.kind === 'link' && member.size <= MAX_LINK_BYTES && !member.isEncrypted;
       entries.set(hasTarget ? { ...member, target: String(await gather(content())) } : member, content);
@@ -60,6 +58,15 @@ export async function openZip(bytes: Bytes, name: string, onMember: () => void):
   }
 }
 
+/** `decode` is the library's, which is loaded only on first use. */
+export function nameOf(
+  { generalPurposeBitFlag, fileNameRaw, extraFields }: Entry,
+  decode: typeof getFileNameLowLevel,
+): string {
+  // Many archivers write UTF-8 names without setting the flag.
+  return decode(isUtf8(fileNameRaw) ? UTF8_NAME_FLAG : generalPurposeBitFlag, fileNameRaw, extraFields, false);
+}
+
 function describe(entry: Entry, name: string): Member {
   const mode = entry.versionMadeBy >> 8 === MADE_ON_UNIX ? entry.externalFileAttributes >>> 16 : 0;
   return {
@@ -69,12 +76,17 @@ function describe(entry: Entry, name: string): Member {
     mode: mode & 0o777 || undefined,
     mtimeMs: entry.getLastModDate().getTime(),
     isEncrypted: entry.isEncrypted(),
+    isSealed: isSealed(entry),
   };
+}
+
+function isSealed(entry: Entry): boolean {
+  return entry.isEncrypted() || !STORED_OR_DEFLATED.includes(entry.compressionMethod);
 }
 
 /** The library checks a member's size, but not its checksum. */
 async function* contentOf(zip: ZipFile, entry: Entry, name: string): AsyncGenerator<Buffer> {
-  if (entry.isEncrypted() || !STORED_OR_DEFLATED.includes(entry.compressionMethod)) {
+  if (isSealed(entry)) {
     const why = entry.isEncrypted() ? 'is encrypted' : `is packed by method ${entry.compressionMethod}, not by deflate`;
     throw new FileJackError('UNSUPPORTED', `"${name}" ${why}.`, 'Ask the user to unpack it.');
   }
