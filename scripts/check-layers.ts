@@ -45,6 +45,8 @@ for (const name of fs
   imports.set(file, targets);
   if (file.includes('/') && rankOf(file) < 0) problems.push(`${file} is in a folder that is no layer`);
   for (const target of targets) if (rankOf(target) < rankOf(file)) problems.push(`${file} imports ${target}, above it`);
+  if (/^tools\/\w+\//.test(file) && targets.some((target) => folderOf(target) === 'fence'))
+    problems.push(`${file}: a tool gets the fence from its context, with the disk sealed`);
   for (const { pattern, allowedIn, why } of RULES)
     if (pattern.test(source) && !allowedIn.includes(folderOf(file))) problems.push(`${file}: ${why}`);
 }

@@ -1,6 +1,7 @@
 import { Workspace } from '../fence/workspace.js';
 import type { RequestContext } from '../mcp/client-roots.js';
-import { describeRoots, rootsListTool } from '../tools/reading/roots-list.js';
+import { rootsListTool } from '../tools/reading/roots-list.js';
+import { describeRoots } from '../tools/roots.js';
 import { listingOf } from '../tools/schema.js';
 import { type HostServer, RootsManager } from './roots-manager.js';
 

@@ -12,7 +12,7 @@ import {
 } from '../mcp/client-roots.js';
 import { RootSource } from '../mcp/root-source.js';
 import { AccessPolicy, type Intent } from '../policy/access-policy.js';
-import { describeRoots } from '../tools/reading/roots-list.js';
+import { describeRoots } from '../tools/roots.js';
 import { admit, type RootDirectory, workspaceOver } from './paths.js';
 
 export interface PathValidationResult {

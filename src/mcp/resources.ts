@@ -18,7 +18,7 @@ import { asTyped } from '../text/names.js';
 import type { Reply } from '../tools/dispatcher.js';
 import { listDirectoryTool } from '../tools/reading/list-directory.js';
 import { MEDIA_BYTES, readFileTool } from '../tools/reading/read-file.js';
-import { describeRoots } from '../tools/reading/roots-list.js';
+import { describeRoots } from '../tools/roots.js';
 import { type CallTool, isReply } from './call-tool.js';
 import { isModern } from './client-roots.js';
 import { expectNoCursor } from './lists.js';

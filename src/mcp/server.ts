@@ -14,7 +14,7 @@ import { Workspace } from '../fence/workspace.js';
 import { log } from '../log.js';
 import { findTool, TOOLS } from '../tools/catalog.js';
 import { resultOf } from '../tools/dispatcher.js';
-import { describeRoots } from '../tools/reading/roots-list.js';
+import { describeRoots } from '../tools/roots.js';
 import { listingOf } from '../tools/schema.js';
 import type { Tool } from '../tools/tool.js';
 import { type CallTool, isReply } from './call-tool.js';

@@ -5,7 +5,7 @@ import type { Step } from '../changes/steps.js';
 import type { NetChange } from '../changes/undo/net-change.js';
 import { FileJackError, hasCode, staleCursor } from '../errors.js';
 import { withWindows } from '../text/diff.js';
-import type { ToolContext } from './tool.js';
+import type { ToolContext, ToolRequest } from './context.js';
 
 export type Detail = 'diff' | 'summary';
 
@@ -56,7 +56,7 @@ export async function showNet({ page, job }: ToolContext, { summary, diffs }: Ne
 /** Makes a change and shows its steps; given the cursor of a change already made, only shows more of them. */
 export async function changeAndShow(
   context: ToolContext,
-  request: Parameters<ToolContext['change']>[0],
+  request: ToolRequest<unknown>,
   detail: Detail,
 ): Promise<void> {
   const { page } = context;

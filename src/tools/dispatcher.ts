@@ -7,13 +7,15 @@ import type { Workspace } from '../fence/workspace.js';
 import { Job, type JobOptions } from '../job.js';
 import { log } from '../log.js';
 import { nothingWritable } from '../policy/denial.js';
+import { cursorPaths } from '../search/archive-listing.js';
 import { clip } from '../text/format.js';
 import { parseArguments } from './arguments.js';
 import type { AuditLog } from './audit.js';
 import { limitOf, type ReplyLimit, sizeWithin } from './client-limits.js';
+import type { ToolContext, ToolPlace } from './context.js';
 import { Gate } from './gate.js';
 import { type ContentBlock, Page } from './page.js';
-import type { Tool, ToolContext } from './tool.js';
+import type { Tool } from './tool.js';
 
 export interface Call extends Omit<JobOptions, 'timeoutMs'> {
   tool: Tool;
@@ -87,7 +89,9 @@ export class Dispatcher {
         const context = this.contextFor(call, opened);
         // The call may have waited for roots, a mount or its turn.
         context.job.throwIfCancelled();
-        return call.tool.run(args, context);
+        if (!opened.lacksPath) return call.tool.run(args, context);
+        const paths = cursorPaths(context.locate(String(args.path)), context.job);
+        return opened.recall(paths).then(() => call.tool.run(args, context));
       };
       await (call.tool.searches ? this.searches.run(run) : run());
       return page.finish();
@@ -136,16 +140,16 @@ export class Dispatcher {
       timeoutMs: whole || tool.effect !== 'read' ? undefined : this.limits.searchMs,
     });
     return {
-      workspace,
+      workspace: workspace as ToolContext['workspace'],
+      store: store as ToolContext['store'],
+      own: own as ToolContext['own'],
+      caller: caller as ToolContext['caller'],
       job,
       page,
-      store,
-      own,
-      caller,
       locate(path) {
         const place = locate(workspace, path);
         page.note(place.note);
-        return place;
+        return place as ToolPlace;
       },
       reportFailure: (error, path) => {
         logFailure(tool, error);

@@ -1,30 +1,5 @@
 import * as z from 'zod';
-import type { Caller, Outcome } from '../changes/committer.js';
-import type { OwnChanges } from '../changes/own-changes.js';
-import type { Request } from '../changes/requests.js';
-import type { Store } from '../changes/store/store.js';
-import type { FileJackError } from '../errors.js';
-import type { Place } from '../fence/place.js';
-import type { Workspace } from '../fence/workspace.js';
-import type { Job } from '../job.js';
-import { cursorPaths } from '../search/archive-listing.js';
-import type { Page } from './page.js';
-
-/** What a tool may use. There is no other way from a tool to the disk. */
-export interface ToolContext {
-  readonly workspace: Workspace;
-  readonly job: Job;
-  readonly page: Page;
-  readonly store: Store;
-  readonly own: OwnChanges;
-  readonly caller: Caller;
-  /** Takes a path through the fence, for reading. */
-  locate(path: string): Place;
-  /** Logs a failure that does not end the call. */
-  reportFailure(error: FileJackError, path: string): void;
-  /** Runs a change, and puts its notes and id on the page. */
-  change<T>(request: Request<T>): Promise<Outcome<T>>;
-}
+import type { ToolContext } from './context.js';
 
 /** `add` only adds; `replace` may overwrite, to the same end each time; `change` may overwrite. */
 export type Effect = 'read' | 'add' | 'replace' | 'change';
@@ -39,14 +14,9 @@ export interface Tool<Shape extends z.ZodRawShape = z.ZodRawShape> {
   run(args: z.output<z.ZodObject<Shape>>, context: ToolContext): unknown;
 }
 
-/** A cursor that had no room for a long path gets it back here, from the entries below the tool's `path`. */
+/** Only infers the types of the arguments that `run` gets. */
 export function defineTool<Shape extends z.ZodRawShape>(tool: Tool<Shape>): Tool<Shape> {
-  const run: Tool<Shape>['run'] = (args, context) => {
-    const { page, locate, job } = context;
-    if (!page.lacksPath) return tool.run(args, context);
-    return page.recall(cursorPaths(locate(String(Reflect.get(args, 'path'))), job)).then(() => tool.run(args, context));
-  };
-  return { ...tool, run };
+  return tool;
 }
 
 const described = <T extends z.ZodType>(type: T, description: string | undefined): T =>

@@ -3,7 +3,8 @@ import { FileJackError } from '../../errors.js';
 import type { Position } from '../../position.js';
 import { describeUnread, readFile } from '../../read/read-file.js';
 import { oneLine, showName, someOf } from '../../text/format.js';
-import { common, defineTool, type ToolContext } from '../tool.js';
+import type { ToolContext } from '../context.js';
+import { common, defineTool } from '../tool.js';
 
 export const readFilesTool = defineTool({
   name: 'read_files',

@@ -1,15 +1,5 @@
-import { basename } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import type { RootStatus, Workspace } from '../../fence/workspace.js';
+import { describeRoots } from '../roots.js';
 import { common, defineTool } from '../tool.js';
-
-export function describeRoots(workspace: Workspace): (RootStatus & { uri: string; name: string })[] {
-  return workspace.status().map((root) => ({
-    ...root,
-    uri: pathToFileURL(root.path).href,
-    name: root.name ?? (basename(root.path) || root.path),
-  }));
-}
 
 export const rootsListTool = defineTool({
   name: 'roots_list',

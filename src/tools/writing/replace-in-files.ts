@@ -1,13 +1,13 @@
 import { describe } from '../../changes/describe.js';
 import { type ReplacedFile, Replacement, type ReplaceOptions } from '../../changes/ops/replace.js';
-import type { Place } from '../../fence/place.js';
 import { collector } from '../../position.js';
 import { type GrepHit, grep } from '../../search/grep.js';
 import { withWindows } from '../../text/diff.js';
 import { count, showName, someOf } from '../../text/format.js';
 import { DRY_RUN, showSteps, showStored } from '../change-report.js';
+import type { ToolContext, ToolPlace } from '../context.js';
 import { globHint, patternHint } from '../search-report.js';
-import { common, defineTool, flag, type ToolContext, text } from '../tool.js';
+import { common, defineTool, flag, text } from '../tool.js';
 
 /** A later page of a dry run plans only this many files, so that paging stays linear. */
 const FILES_PER_PREVIEW_PAGE = 200;
@@ -74,7 +74,7 @@ function totals(files: ReplacedFile[]): string {
 /** Renaming to a name that is taken merges two symbols, which only an undo can part again. */
 async function nameInUse(
   { job, workspace }: ToolContext,
-  place: Place,
+  place: ToolPlace,
   { find, replace, glob, exclude, include_ignored }: ReplaceOptions,
 ): Promise<string | undefined> {
   if (!/^[\p{L}_$][\p{L}\p{N}_$]{0,200}$/u.test(replace) || replace === find) return undefined;
