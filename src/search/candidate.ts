@@ -7,8 +7,11 @@ export interface Candidate {
   /** Relative to the searched folder. */
   readonly relative: string;
   open(): OpenFile;
-  /** The open file, if the index knows it to be UTF-8 with line feeds and no mark, so that it need not be examined. */
+  /**
+   * The open file, if the index knows it to be UTF-8 with line feeds and no byte order mark, so that its encoding need
+   * not be detected.
+   */
   openPlain?(): OpenFile | undefined;
-  /** Shows the index a document's text. True if that cannot hold a match. */
+  /** Gives a document's extracted text to the search index. True if that text cannot hold a match. */
   rulesOut?(text: TextFile): Promise<boolean>;
 }

@@ -3,7 +3,7 @@ import { Folder } from '../fence/folder.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
 import { splitPath } from '../position.js';
-import { Sieve, type Sifted } from './index/sieve.js';
+import { type Filtered, IndexFilter } from './index/index-filter.js';
 import { type Candidate, Prefilter } from './prefilter.js';
 import type { Query } from './query.js';
 import type { Skipped } from './skipped.js';
@@ -19,7 +19,7 @@ export interface Scope {
 interface WalkScope extends Scope {
   /** The path to start at. */
   from?: string | undefined;
-  /** Leaves out `.git` and its kin even with `include_ignored`. */
+  /** Set by a replace. Leaves out `.git` and other version control folders even with `include_ignored`. */
   skipsHistory?: boolean;
 }
 
@@ -31,7 +31,7 @@ export interface CandidateBatch {
 
 const FIRST_BATCH_FILES = 4000;
 const LATER_PAGE_FILES = 1000;
-const SIFTED_AT_ONCE = 1000;
+const FILTERED_AT_ONCE = 1000;
 const MAX_BATCH_FILES = 24_000;
 
 /** The files at or below `place` that are worth opening, in walk order. */
@@ -55,14 +55,16 @@ export async function* findCandidates(
     return;
   }
   const purpose = { isReplace: scope.skipsHistory === true, isLaterPage: scope.from !== undefined };
-  // A preview's later pages end after so many candidates, so they must get just those of the scan.
-  const sieve =
-    purpose.isReplace && purpose.isLaterPage ? undefined : await Sieve.begin(place.workspace, query, purpose, job);
+  // A later page of a replace's dry run ends after a fixed number of candidates. The index would change where that is.
+  const indexFilter =
+    purpose.isReplace && purpose.isLaterPage
+      ? undefined
+      : await IndexFilter.begin(place.workspace, query, purpose, job);
   // Two batches run at a time, so that ripgrep keeps the processors busy while the walk goes on.
   const running: Prefilter[] = [];
   try {
-    for await (const batch of batches(place, query, scope, sieve, skipped, job)) {
-      if (batch.isFull && batch.scans) await sieve?.expectLongScan();
+    for await (const batch of batches(place, query, scope, indexFilter, skipped, job)) {
+      if (batch.isFull && batch.scans) await indexFilter?.expectLongScan();
       running.push(batch.start());
       const finished = running.length > 1 ? running.shift() : undefined;
       if (finished) yield { files: await finished.candidates(), next: batch.firstPath };
@@ -70,7 +72,7 @@ export async function* findCandidates(
     for (const batch of running) yield { files: await batch.candidates(), next: undefined };
   } finally {
     for (const batch of running) batch.abandon();
-    sieve?.end();
+    indexFilter?.end();
   }
 }
 
@@ -78,7 +80,7 @@ async function* batches(
   place: Place,
   query: Query,
   scope: WalkScope,
-  sieve: Sieve | undefined,
+  indexFilter: IndexFilter | undefined,
   skipped: Skipped,
   job: Job,
 ): AsyncGenerator<Prefilter> {
@@ -87,10 +89,10 @@ async function* batches(
   const walk = new Walk(start, { from: fromFolder, exclude: scope.exclude, skipsHistory: scope.skipsHistory }, skipped);
   const wants = scope.glob ? walk.matching(scope.glob) : walk.admits.bind(walk);
   const capacity = scope.from === undefined ? FIRST_BATCH_FILES : LATER_PAGE_FILES;
-  let batch = new Prefilter(start, query, skipped, capacity, job, sieve);
+  let batch = new Prefilter(start, query, skipped, capacity, job, indexFilter);
   let seen = 0;
   for (const folder of walk.folders()) {
-    sieve?.visit(folder);
+    indexFilter?.visit(folder);
     const first = folder.relative === fromFolder ? folder.seek(fromName) : 0;
     const wanted: number[] = [];
     let files = 0;
@@ -103,16 +105,16 @@ async function* batches(
     seen += wanted.length;
     const [head] = wanted;
     if (head !== undefined) batch.firstPath ??= folder.relative + folder.nameAt(head);
-    let { left, sure, examined } =
-      sieve && wanted.length > SIFTED_AT_ONCE
-        ? await siftInParts(sieve, folder, wanted, job)
-        : (sieve?.sift(folder, wanted) ?? { left: wanted, sure: undefined, examined: 0 });
+    let { left, preselected, examined } =
+      indexFilter && wanted.length > FILTERED_AT_ONCE
+        ? await filterInParts(indexFilter, folder, wanted, job)
+        : (indexFilter?.filter(folder, wanted) ?? { left: wanted, preselected: undefined, examined: 0 });
     if (scope.from !== undefined) batch.addEffort(examined);
     while (left.length > 0 || batch.isFull) {
-      if (left.length > 0) left = batch.add(folder, left, left.length === files, sure);
+      if (left.length > 0) left = batch.add(folder, left, left.length === files, preselected);
       if (!batch.isFull) continue;
       yield batch;
-      batch = new Prefilter(start, query, skipped, Math.min(2 * batch.capacity, MAX_BATCH_FILES), job, sieve);
+      batch = new Prefilter(start, query, skipped, Math.min(2 * batch.capacity, MAX_BATCH_FILES), job, indexFilter);
     }
     if (!job.due) continue;
     job.report(`searching, ${seen} files so far`);
@@ -121,16 +123,16 @@ async function* batches(
   yield batch;
 }
 
-async function siftInParts(sieve: Sieve, folder: Folder, wanted: number[], job: Job): Promise<Sifted> {
-  const parts: Sifted[] = [];
-  for (let from = 0; from < wanted.length; from += SIFTED_AT_ONCE) {
-    parts.push(sieve.sift(folder, wanted.slice(from, from + SIFTED_AT_ONCE)));
+async function filterInParts(indexFilter: IndexFilter, folder: Folder, wanted: number[], job: Job): Promise<Filtered> {
+  const parts: Filtered[] = [];
+  for (let from = 0; from < wanted.length; from += FILTERED_AT_ONCE) {
+    parts.push(indexFilter.filter(folder, wanted.slice(from, from + FILTERED_AT_ONCE)));
     if (job.due) await job.pause();
   }
-  const sure = new Set(parts.flatMap((part) => [...(part.sure ?? [])]));
+  const preselected = new Set(parts.flatMap((part) => [...(part.preselected ?? [])]));
   return {
     left: parts.flatMap(({ left }) => left),
-    sure: sure.size > 0 ? sure : undefined,
+    preselected: preselected.size > 0 ? preselected : undefined,
     examined: parts.reduce((sum, { examined }) => sum + examined, 0),
   };
 }

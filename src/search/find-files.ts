@@ -2,7 +2,7 @@ import { Folder } from '../fence/folder.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
 import { type Sink, splitPath } from '../position.js';
-import type { Chores } from './index/builder.js';
+import type { Backlog } from './index/builder.js';
 import { SearchIndex } from './index/search-index.js';
 import { Skipped } from './skipped.js';
 import type { SearchSummary } from './summary.js';
@@ -41,11 +41,11 @@ export async function findFiles(
   const before = sink.from?.index ?? 0;
   let taking = true;
   let visited = 0;
-  const chores: Chores = [];
+  const backlog: Backlog = [];
   let entries = 0;
   for (const folder of walk.folders()) {
     entries += folder.names.length;
-    if (folder.isWorthKeeping) chores.push([folder, []]);
+    if (folder.isWorthKeeping) backlog.push([folder, []]);
     if (visited++ > 0 && job.due) {
       if (job.expired) return { ...summary, resumeAt: { path: folder.relative, index: before + summary.found } };
       job.report(`searched ${visited} folders`);
@@ -63,6 +63,6 @@ export async function findFiles(
       summary.found++;
     }
   }
-  SearchIndex.of(place.workspace)?.afterWalk(chores, entries);
+  SearchIndex.of(place.workspace)?.afterWalk(backlog, entries);
   return summary;
 }

@@ -10,7 +10,10 @@ export interface Totals {
   complete: boolean;
 }
 
-/** Not the search's deadline: totals that it cut short would differ from page to page, and so would their order. */
+/**
+ * Totals have their own time limit. Cut short by the call's deadline, they and their order would differ from page to
+ * page.
+ */
 const PATIENCE_MS = 5000;
 const STAT_BATCH = 1000;
 

@@ -3,8 +3,8 @@ import { compareWalkOrder } from '../text/names.js';
 import { Skipped } from './skipped.js';
 
 /**
- * For a search that looks ahead of what it has sent, by a distance that depends on how many files are candidates. What
- * it skips is held back, and then noted in walk order and only as far as the search got.
+ * The prefilter runs ahead of the results, and how far varies. So that a page's notes on skipped files do not vary with
+ * it, they are held back, and then made in walk order and only as far as the search got.
  */
 export class OrderedSkips extends Skipped {
   private readonly held: { shown: string; note(): void }[] = [];
@@ -14,7 +14,7 @@ export class OrderedSkips extends Skipped {
   }
 
   override failed(shown: string, error: unknown, isFolder = false): void {
-    // It throws what must stop the search.
+    // An error that must stop the search is thrown now, and not held back.
     new Skipped().failed(shown, error);
     this.held.push({ shown: isFolder ? `${shown}/` : shown, note: () => super.failed(shown, error) });
   }

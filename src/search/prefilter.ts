@@ -10,20 +10,20 @@ import type { Job } from '../job.js';
 import { Denial } from '../policy/denial.js';
 import { splitPath } from '../position.js';
 import type { Candidate } from './candidate.js';
-import type { Sieve } from './index/sieve.js';
+import type { IndexFilter } from './index/index-filter.js';
 import type { Query } from './query.js';
 import type { Skipped } from './skipped.js';
 
 export type { Candidate };
 
-/** Some of a folder's files. */
-interface Share {
+/** Those of a folder's files that are in this batch, by their indexes in its listing. */
+interface FolderFiles {
   readonly folder: Folder;
   readonly indexes: number[];
-  /** Those that ripgrep was not given. */
+  /** Those whose paths ripgrep was not given. */
   readonly withheld: Set<number>;
   /** Those that the index knows to be worth opening. They are withheld too. */
-  readonly sure: ReadonlySet<number> | undefined;
+  readonly preselected: ReadonlySet<number> | undefined;
 }
 
 /** Ripgrep holds a whole line in memory, and a disk image is one line. A larger file is always a candidate. */
@@ -53,18 +53,18 @@ export function candidateAt(folder: Folder, index: number): Candidate {
 }
 
 /**
- * Clears the files of one batch that cannot hold a match. The quick way gives ripgrep their paths, but then another
- * program could swap one for a link, and whether it was cleared would tell of a file outside the fence. So that answer
+ * Rules out the files of one batch that cannot hold a match. The quick way gives ripgrep their paths. But another program
+ * could swap one for a link, and whether it was ruled out would then tell of a file outside the fence. So that answer
  * counts only for folders that provably did not change. Other files are opened through the fence and filtered again.
  */
 export class Prefilter {
   firstPath: string | undefined;
-  private readonly shares: Share[] = [];
+  private readonly byFolder: FolderFiles[] = [];
   private readonly operands: string[] = [];
   private files = 0;
   private chars = 0;
   private ripgrep: Ripgrep | undefined;
-  private named: Promise<Set<string> | undefined> | undefined;
+  private reported: Promise<Set<string> | undefined> | undefined;
 
   constructor(
     private readonly top: Folder,
@@ -72,7 +72,7 @@ export class Prefilter {
     readonly skipped: Skipped,
     readonly capacity: number,
     private readonly job: Job,
-    private readonly sieve: Sieve | undefined,
+    private readonly indexFilter: IndexFilter | undefined,
   ) {}
 
   /** Whether `start` will run ripgrep. */
@@ -80,41 +80,49 @@ export class Prefilter {
     return this.operands.length > 0;
   }
 
-  /** Counts files that took time to rule out, so that a page that is soon full does not wait for all the rest. */
+  /**
+   * Counts files that the index ruled out by `stat` towards a full batch, so that a page need not wait for a whole tree
+   * of them.
+   */
   addEffort(files: number): void {
     this.files += files;
   }
 
   get isFull(): boolean {
-    return this.files >= this.capacity || this.isLineFull;
+    return this.files >= this.capacity || this.isCommandLineFull;
   }
 
-  private get isLineFull(): boolean {
+  private get isCommandLineFull(): boolean {
     return this.chars >= this.top.workspace.disk.platform.ripgrep.maxOperandChars;
   }
 
-  /** Takes as many of a folder's files as fit, and gives back the rest. A whole folder costs one argument. */
-  add(folder: Folder, indexes: number[], isWhole: boolean, sure?: ReadonlySet<number>): number[] {
+  /**
+   * Takes as many of a folder's files as fit, and gives back the rest. If they are all that it has, ripgrep is given
+   * the folder.
+   */
+  add(folder: Folder, indexes: number[], isWhole: boolean, preselected?: ReadonlySet<number>): number[] {
     this.firstPath ??= folder.relative + folder.nameAt(indexes[0] ?? 0);
     const withheld = new Set<number>();
     let taken = indexes.length;
     // Ripgrep would download a file that is only in the cloud.
     const isLocal = (index: number): boolean => !folder.isCloudOnly(index);
-    if (sure && indexes.every((index) => sure.has(index))) for (const index of indexes) withheld.add(index);
-    else if (isQuick(folder) && isWhole && !sure && indexes.every(isLocal)) this.addOperand(`./${folder.relative}`);
-    else if (isQuick(folder)) {
+    if (preselected && indexes.every((index) => preselected.has(index)))
+      for (const index of indexes) withheld.add(index);
+    else if (canScanByPath(folder) && isWhole && !preselected && indexes.every(isLocal))
+      this.addOperand(`./${folder.relative}`);
+    else if (canScanByPath(folder)) {
       taken = 0;
       // Ripgrep's limit on size does not hold for a file that is named outright.
       for (const entry of unlessRefused(() => folder.stat(indexes.slice(0, STAT_BATCH))) ?? [undefined]) {
         const index = indexes[taken++] ?? 0;
         const name = folder.nameAt(index);
-        if (entry && entry.size <= this.maxBytes && isFilterable(name) && isLocal(index) && !sure?.has(index))
+        if (entry && entry.size <= this.maxBytes && isFilterable(name) && isLocal(index) && !preselected?.has(index))
           this.addOperand(`./${folder.relative}${name}`);
         else withheld.add(index);
-        if (this.isLineFull) break;
+        if (this.isCommandLineFull) break;
       }
     }
-    this.shares.push({ folder, indexes: indexes.slice(0, taken), withheld, sure });
+    this.byFolder.push({ folder, indexes: indexes.slice(0, taken), withheld, preselected });
     this.files += taken;
     return indexes.slice(taken);
   }
@@ -125,46 +133,46 @@ export class Prefilter {
     const options = [...LIST_MATCHING, ...limits, '--path-separator=/', '--debug', '--stats', ...this.query.loose];
     this.ripgrep = new Ripgrep(options, { folder: this.top, paths: this.operands }, this.job);
     const timer = setInterval(
-      () => this.steadyFolders().size < this.quickFolders().size && this.abandon(),
+      () => this.unchangedFolders().size < this.scannedFolders().size && this.abandon(),
       PATIENCE_MS,
     );
-    // How it failed may tell of the outside too. A true failure comes again in the run on open files.
-    this.named = namesFrom(this.ripgrep)
+    // Its error could tell of a file outside the fence too, so it is dropped. A real fault comes again in `filterOpened`.
+    this.reported = namesFrom(this.ripgrep)
       .catch(() => undefined)
       .finally(() => clearInterval(timer));
     return this;
   }
 
   async candidates(): Promise<Candidate[]> {
-    const [steady, named] = await this.outcome();
+    const [unchanged, reported] = await this.outcome();
     const all: Candidate[] = [];
-    const unsure: [Candidate, isFiltered: boolean][] = [];
-    for (const { folder, indexes, withheld, sure } of this.shares) {
-      const isSteady = steady.has(folder);
-      const names = named.get(`./${folder.relative}`);
-      const cleared: number[] = [];
+    const toCheck: [Candidate, isFiltered: boolean][] = [];
+    for (const { folder, indexes, withheld, preselected } of this.byFolder) {
+      const isUnchanged = unchanged.has(folder);
+      const names = reported.get(`./${folder.relative}`);
+      const ruledOut: number[] = [];
       for (const index of indexes) {
         const name = folder.nameAt(index);
-        if (isSteady && !names?.has(name) && !withheld.has(index) && isFilterable(name)) {
-          cleared.push(index);
+        if (isUnchanged && !names?.has(name) && !withheld.has(index) && isFilterable(name)) {
+          ruledOut.push(index);
           continue;
         }
         const candidate = Object.assign(
           candidateAt(folder, index),
-          this.sieve?.hooksFor(folder, index, sure?.has(index) === true),
+          this.indexFilter?.hooksFor(folder, index, preselected?.has(index) === true),
         );
         all.push(candidate);
-        if (!sure?.has(index)) unsure.push([candidate, isSteady || !isFilterable(name)]);
+        if (!preselected?.has(index)) toCheck.push([candidate, isUnchanged || !isFilterable(name)]);
       }
-      if (cleared.length > 0) this.sieve?.remember(folder, cleared);
+      if (ruledOut.length > 0) this.indexFilter?.remember(folder, ruledOut);
       if (this.job.due) await this.job.pause();
     }
-    const dropped = new Set(unsure.map(([candidate]) => candidate));
-    let [run, files]: [typeof unsure, Candidate[]] = [[], []];
-    for (const [index, each] of unsure.entries()) {
+    const dropped = new Set(toCheck.map(([candidate]) => candidate));
+    let [run, files]: [typeof toCheck, Candidate[]] = [[], []];
+    for (const [index, each] of toCheck.entries()) {
       run.push(each);
       files.push(each[0]);
-      if (!isFullRun(files) && index < unsure.length - 1) continue;
+      if (!isFullRun(files) && index < toCheck.length - 1) continue;
       for (const kept of await this.filterOpened(run)) dropped.delete(kept);
       [run, files] = [[], []];
     }
@@ -186,35 +194,35 @@ export class Prefilter {
   }
 
   /** The folders for which ripgrep's answer counts, and in each the files that matched or that it passed over. */
-  private async outcome(): Promise<[steady: Set<Folder>, named: Map<string, Set<string>>]> {
-    const matching = await this.named;
+  private async outcome(): Promise<[unchanged: Set<Folder>, reported: Map<string, Set<string>>]> {
+    const matching = await this.reported;
     this.job.throwIfCancelled();
     if (!matching || !this.ripgrep) return [new Set(), new Map()];
     const { stderr, trailer } = this.ripgrep;
     const passedOver = Array.from(stderr.matchAll(PASSED_OVER), ([, unread, tooLarge]) => unread ?? tooLarge ?? '');
-    const named = new Map<string, Set<string>>();
+    const reported = new Map<string, Set<string>>();
     for (const path of [...matching, ...passedOver]) {
       const [folder, name] = splitPath(this.top.workspace.paths.withSlashes(path));
-      named.set(folder, (named.get(folder) ?? new Set()).add(name));
+      reported.set(folder, (reported.get(folder) ?? new Set()).add(name));
     }
-    // Those messages are meant for people, so they are believed only if every file is accounted for.
-    const quick = this.shares.filter(({ folder }) => isQuick(folder));
-    const given = quick.reduce((sum, { indexes, withheld }) => sum + indexes.length - withheld.size, 0);
+    // Ripgrep's messages are no stable interface, so they are believed only if they account for every file.
+    const scanned = this.byFolder.filter(({ folder }) => canScanByPath(folder));
+    const given = scanned.reduce((sum, { indexes, withheld }) => sum + indexes.length - withheld.size, 0);
     const searched = Number(/^(\d+) files searched/m.exec(trailer)?.[1]);
-    const steady = this.steadyFolders();
-    const isExplained = searched + passedOver.length === given || steady.size < this.quickFolders().size;
-    return [isExplained ? steady : new Set(), named];
+    const unchanged = this.unchangedFolders();
+    const isExplained = searched + passedOver.length === given || unchanged.size < this.scannedFolders().size;
+    return [isExplained ? unchanged : new Set(), reported];
   }
 
-  private quickFolders(): Set<Folder> {
-    return new Set(this.shares.map(({ folder }) => folder).filter(isQuick));
+  private scannedFolders(): Set<Folder> {
+    return new Set(this.byFolder.map(({ folder }) => folder).filter(canScanByPath));
   }
 
   /**
    * The folders whose entries, and the way to them, are as they were when listed. Renaming a folder marks both it and
    * its parent as changed, so one of the two being unchanged proves that step of the way.
    */
-  private steadyFolders(): Set<Folder> {
+  private unchangedFolders(): Set<Folder> {
     const check = (prefix: string): Folder[] => {
       const known = new Map<Folder, boolean>();
       const isUnchanged = (folder: Folder): boolean => {
@@ -223,12 +231,15 @@ export class Prefilter {
       };
       const isInPlace = (folder: Folder): boolean =>
         !folder.parent || ((isUnchanged(folder) || isUnchanged(folder.parent)) && isInPlace(folder.parent));
-      return [...this.quickFolders()].filter((folder) => isUnchanged(folder) && isInPlace(folder));
+      return [...this.scannedFolders()].filter((folder) => isUnchanged(folder) && isInPlace(folder));
     };
     return new Set(unlessRefused(() => this.top.pinned(check)));
   }
 
-  /** Drops private keys without a word, as any sign of one would tell whether it matched. Filters the rest if need be. */
+  /**
+   * Drops private keys without a word, as any sign of one would tell whether it matched. Then has ripgrep read the
+   * descriptors of those not yet filtered.
+   */
   private async filterOpened(files: [Candidate, isFiltered: boolean][]): Promise<Candidate[]> {
     const kept = new Set<Candidate>();
     const open = new Map<OpenFile, Candidate>();
@@ -259,7 +270,8 @@ export class Prefilter {
   }
 }
 
-function isQuick(folder: Folder): boolean {
+/** Whether ripgrep can be told its path, and its timestamps would show a change to it. */
+function canScanByPath(folder: Folder): boolean {
   return folder.isWatchable && folder.relative.isWellFormed();
 }
 

@@ -14,7 +14,9 @@ export interface QueryOptions {
 
 const MAX_PATTERN_CHARS = 12_000;
 const MAX_SPANNED_BYTES = 128 << 20;
-/** Ripgrep hides line endings from patterns that cannot match a line feed, so one that matches nothing names it. */
+/**
+ * Ripgrep goes line by line, despite --multiline, unless some pattern has a line feed. This one has, and never matches.
+ */
 const ACROSS_LINES = ['--multiline', String.raw`--regexp=\n\A`];
 
 /** UTF-16 with no byte order mark, or a binary file; either way, reading on would be wasted. */
@@ -25,7 +27,7 @@ const LEGACY_TEXT = String.raw`(?-iu:(?:^|[\x00-\x7f])[\x80-\xbf]|(?:[\xc0-\xff]
 
 /** One character of a legacy encoding that is not ASCII. */
 const LEGACY_CHARACTER = String.raw`(?-iu:[\x80-\xff][\x30-\xff]{0,3})`;
-/** Tokens that `widen` cannot see through. */
+/** Tokens that `widen` cannot rewrite. A pattern with one takes every file in a legacy encoding as a possible match. */
 const OPAQUE = /\\[pPuUx]|^\[$|^\(.*[ux]/;
 
 /** Lets a token match the bytes of legacy text wherever it would match their characters. */

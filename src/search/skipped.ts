@@ -47,7 +47,7 @@ export class Skipped {
     this.reasons.set(reason, entry);
   }
 
-  /** One unreadable entry does not sink a search. One that has just vanished is no loss. */
+  /** Notes an entry that could not be read, so that the search can go on. One that vanished or is denied gets no note. */
   failed(shown: string, error: unknown, _isFolder?: boolean): void {
     if (!(error instanceof FileJackError) || error.code === 'CANCELLED') throw error;
     if (error.code === 'NOT_FOUND' || error instanceof Denial) return;

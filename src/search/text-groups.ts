@@ -23,19 +23,23 @@ export interface Searchable {
   /** Whether the caller named it outright. By default, that is so if it is at the searched path. */
   readonly isNamed?: boolean;
   open(): OpenFile | Promise<Source>;
-  /** The open file, if the index knows it to be UTF-8 with line feeds and no mark, so that it need not be examined. */
+  /**
+   * The open file, if the index knows it to be UTF-8 with line feeds and no byte order mark, so that its encoding need
+   * not be detected.
+   */
   openPlain?(): OpenFile | undefined;
-  /** Shows the index the text. True if that cannot hold a match. */
+  /** Gives a document's extracted text to the search index. True if that text cannot hold a match. */
   rulesOut?(text: TextFile): Promise<boolean>;
 }
 
+/** A candidate that has been opened as text. */
 export interface Subject {
   readonly candidate: Searchable;
   readonly text: TextFile;
 }
 
 export interface GroupOptions extends TextOptions {
-  /** A candidate that must have a group to itself. */
+  /** The `relative` path of a candidate that must have a group to itself, as the search resumes inside it. */
   alone?: string | undefined;
   /** Lets small decoded texts share one stream. No match may then span lines. */
   joins?: boolean | undefined;
@@ -45,7 +49,10 @@ export interface GroupOptions extends TextOptions {
   maxBytes?: number | undefined;
 }
 
-/** How a search opens texts. ASCII is the same in every encoding that a sample of a huge file could miss. */
+/**
+ * How a search opens texts. A huge file's encoding is judged from a sample, unless the pattern is not ASCII and so
+ * depends on it.
+ */
 export function openingFor({ spansLines, maxBytes }: Query, pattern: string): GroupOptions {
   return { purpose: 'search', joins: !spansLines, maxBytes, isThorough: !isAscii(pattern) };
 }
@@ -68,13 +75,13 @@ const LINE_FEED = Buffer.from('\n');
 export class TextGroup {
   readonly subjects: Subject[] = [];
   readonly files: OpenFile[] = [];
-  /** Where a single text starts. */
+  /** The byte offset at which to start a single text, if not at its beginning. */
   from: number | undefined;
   /** Lets a single text stop at the deadline, once it has given this many lines. */
   mayStopAfter: number | undefined;
   /** Ends a single text with a line feed that it lacks. */
   addsLineFeed = false;
-  /** Where it stopped, if it did. */
+  /** The byte offset at which the deadline stopped it, if it did. */
   stoppedAt: number | undefined;
   /** For each joined text that has been sent, the lines before it. */
   private readonly linesBefore: number[] = [];

@@ -13,7 +13,7 @@ export interface WalkOptions {
   /** How many levels to go below the start. */
   depth?: number | undefined;
   exclude?: readonly string[] | undefined;
-  /** Leaves out `.git` and its kin even where ignore rules do not count. */
+  /** Leaves out `.git` and other version control folders even where ignore rules do not count. */
   skipsHistory?: boolean | undefined;
 }
 

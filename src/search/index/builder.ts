@@ -7,24 +7,24 @@ import { Watches, watchesOf } from '../../fence/watches.js';
 import { setupOf } from '../../fence/worker-workspace.js';
 import type { Workspace } from '../../fence/workspace.js';
 import { Job } from '../../job.js';
-import type { Delivery, Order } from './orders.js';
+import type { ReadReply, ReadRequest } from './messages.js';
 import { type FileRecord, Kind } from './record.js';
-import { isMemoryFull, type Shelf, type Shelves } from './shelves.js';
+import { type FolderRecords, isMemoryFull, type RecordStore } from './record-store.js';
 import { trace } from './trace.js';
 
 /** The rest of an answer's pages, and the rest of a burst of writes, usually come within this time. */
 const START_DELAY_MS = 500;
-const LINGER_MS = 2000;
-const FILES_PER_ORDER = 1000;
+const WORKER_IDLE_MS = 2000;
+const FILES_PER_REQUEST = 1000;
 const WORKER_LIMITS = { maxOldGenerationSizeMb: 128, maxYoungGenerationSizeMb: 3 };
 
 /** Folders that a walk came to, each with those of its files that need a record or a watch. */
-export type Chores = [folder: Folder, files: number[]][];
+export type Backlog = [folder: Folder, files: number[]][];
 
-/** Fills the shelves in the background. Nothing that it waits for keeps the process alive. */
+/** Has a worker thread read files, and stores their records. Nothing that it waits for keeps the process alive. */
 export class Builder {
   readonly watches: Watches | undefined;
-  private readonly waiting = new Map<string, Chores[number]>();
+  private readonly waiting = new Map<string, Backlog[number]>();
   private worker: Worker | undefined;
   private timer: NodeJS.Timeout | undefined;
   private state: 'idle' | 'due' | 'running' | 'stopped' = 'idle';
@@ -32,15 +32,15 @@ export class Builder {
 
   constructor(
     private readonly workspace: Workspace,
-    private readonly shelves: Shelves,
+    private readonly store: RecordStore,
   ) {
     this.watches = Watches.start(workspace);
   }
 
-  add(chores: Chores): void {
+  add(backlog: Backlog): void {
     if (this.state === 'stopped') return;
     const keepsFolders = watchesOf(this.workspace) !== undefined;
-    for (const [folder, files] of chores) {
+    for (const [folder, files] of backlog) {
       if (files.length === 0 && !keepsFolders) continue;
       const [earlier, earlierFiles = []] = this.waiting.get(folder.path) ?? [];
       const all = earlier?.names === folder.names ? [...new Set([...earlierFiles, ...files])] : files;
@@ -56,7 +56,7 @@ export class Builder {
     });
   }
 
-  /** What is on the shelves can still be proved by `stat`. */
+  /** The records stay, and searches then check them by `stat`. */
   stop(): void {
     this.state = 'stopped';
     this.waiting.clear();
@@ -70,20 +70,20 @@ export class Builder {
     const job = new BackgroundJob();
     let read = 0;
     while (this.waiting.size > 0) {
-      const chores = await this.nextChores(job);
-      if (chores.length > 0) await this.order(chores, job);
-      read += chores.reduce((sum, [, files]) => sum + files.length, 0);
+      const backlog = await this.nextBatch(job);
+      if (backlog.length > 0) await this.readBatch(backlog, job);
+      read += backlog.reduce((sum, [, files]) => sum + files.length, 0);
       if (this.watches?.hitLimit) this.closeWatches();
     }
     if (this.state !== 'running') return;
     this.state = 'idle';
     trace(`ready: ${read} files were read`);
-    this.after(LINGER_MS, () => this.endWorker());
+    this.after(WORKER_IDLE_MS, () => this.endWorker());
   }
 
-  private async nextChores(job: Job): Promise<Chores> {
-    const chores: Chores = [];
-    let room = FILES_PER_ORDER;
+  private async nextBatch(job: Job): Promise<Backlog> {
+    const backlog: Backlog = [];
+    let room = FILES_PER_REQUEST;
     for (const [path, [folder, files]] of this.waiting) {
       if (room === 0) break;
       const taken = isMemoryFull() ? [] : files.splice(0, room);
@@ -91,74 +91,78 @@ export class Builder {
       folder.keep();
       // A search that ran during the build has asked again for files that have been read since.
       const needed = taken.filter((index) => !this.isProved(folder, index));
-      if (needed.length > 0) chores.push([folder, needed]);
+      if (needed.length > 0) backlog.push([folder, needed]);
       room -= needed.length;
       if (job.due) await job.pause();
     }
-    return chores;
+    return backlog;
   }
 
   private isProved(folder: Folder, index: number): boolean {
-    const shelf = this.shelves.find(folder);
-    return shelf?.isPlaced(index) === true && this.watches?.isQuiet(shelf.watch(index)) === true;
+    const records = this.store.find(folder);
+    return records?.isNameChecked(index) === true && this.watches?.isQuiet(records.watch(index)) === true;
   }
 
-  private async order(chores: Chores, job: Job): Promise<void> {
+  private async readBatch(backlog: Backlog, job: Job): Promise<void> {
     const { watches } = this;
     const since = Date.now();
     const busy = await inodesOpenForWriting(job);
     if (this.state !== 'running') return;
     watches?.catchUp();
     const losses = watches?.losses;
-    const folders = chores.map(([folder, indexes]) => ({
+    const folders = backlog.map(([folder, indexes]) => ({
       path: folder.path,
       entry: folder.entry,
-      files: indexes.map((index) => ({ name: folder.nameAt(index), known: this.usable(folder, index)?.stamp(index) })),
+      files: indexes.map((index) => ({
+        name: folder.nameAt(index),
+        known: this.trustedRecords(folder, index)?.stamp(index),
+      })),
     }));
-    const delivery = await this.ask({ folders, busy, since, queue: watches?.queue ?? -1, room: watches?.room ?? 0 });
-    for (const [at, [folder, indexes]] of chores.entries()) {
+    const reply = await this.ask({ folders, busy, since, queue: watches?.queue ?? -1, room: watches?.room ?? 0 });
+    for (const [at, [folder, indexes]] of backlog.entries()) {
       for (const [position, index] of indexes.entries()) {
         if (job.due) await job.pause();
-        const record = delivery[at]?.[position];
+        const record = reply[at]?.[position];
         if (!record || this.state !== 'running') continue;
         if (watches?.losses === losses) watches?.adopt(record.watch ?? NO_WATCH);
-        this.shelve(folder, index, record);
+        this.save(folder, index, record);
       }
     }
   }
 
-  /** The shelf, if it has a record of this file that nothing has spoken against. */
-  private usable(folder: Folder, index: number): Shelf | undefined {
-    const shelf = this.shelves.find(folder);
-    const kind = shelf?.kind(index) ?? Kind.none;
-    return shelf && kind !== Kind.none && kind !== Kind.busy && !this.watches?.hasFired(shelf.watch(index))
-      ? shelf
+  /** The folder's records, if this file has one, was not being written when it was made, and has had no event since. */
+  private trustedRecords(folder: Folder, index: number): FolderRecords | undefined {
+    const records = this.store.find(folder);
+    const kind = records?.kind(index) ?? Kind.none;
+    return records && kind !== Kind.none && kind !== Kind.busy && !this.watches?.hasFired(records.watch(index))
+      ? records
       : undefined;
   }
 
-  private shelve(folder: Folder, index: number, record: FileRecord): void {
-    const shelf = this.usable(folder, index);
-    const isKnown = shelf?.isOf(index, record.stamp) && record.kind !== Kind.busy;
-    // The worker knows of no exceptions to the protection of keys.
-    const isLifted = record.kind === Kind.secret && this.workspace.policy.scrutinyOf(folder.pathAt(index)) === 'none';
-    if (isKnown && (record.kind === Kind.none || shelf?.kind(index) === Kind.document))
-      shelf?.place(index, record.watch);
+  private save(folder: Folder, index: number, record: FileRecord): void {
+    const records = this.trustedRecords(folder, index);
+    const isKnown = records?.isOf(index, record.stamp) && record.kind !== Kind.busy;
+    // The worker takes every private key for a secret, though the operator may have allowed this one.
+    const isAllowedKey =
+      record.kind === Kind.secret && this.workspace.policy.scrutinyOf(folder.pathAt(index)) === 'none';
+    if (isKnown && (record.kind === Kind.none || records?.kind(index) === Kind.document))
+      records?.markNameChecked(index, record.watch);
     else if (record.kind !== Kind.none)
-      this.shelves.put(folder, index, isLifted ? { ...record, kind: Kind.other } : record);
+      this.store.put(folder, index, isAllowedKey ? { ...record, kind: Kind.other } : record);
   }
 
-  private ask(order: Order): Promise<Delivery> {
+  private ask(request: ReadRequest): Promise<ReadReply> {
     this.worker ??= this.startWorker();
     const { worker } = this;
-    return new Promise<Delivery>((resolve, reject) => {
+    return new Promise<ReadReply>((resolve, reject) => {
       const onExit = (): void => reject(new Error('the worker has ended'));
-      worker.once('exit', onExit).once('message', (delivery: Delivery) => {
+      worker.once('exit', onExit).once('message', (reply: ReadReply) => {
         worker.off('exit', onExit);
-        resolve(delivery);
+        resolve(reply);
       });
-      // A listener for messages would hold the process.
+      // Adding a message listener has made the worker keep the process alive again.
       worker.unref();
-      worker.postMessage(order);
+      worker.postMessage(request);
     });
   }
 
@@ -188,7 +192,7 @@ export class Builder {
   }
 }
 
-/** Its pauses let the process end. */
+/** A job whose pauses do not keep the process alive. */
 class BackgroundJob extends Job {
   override async pause(): Promise<void> {
     await new Promise((resolve) => setTimeout(resolve).unref());

@@ -1,6 +1,6 @@
 import { gramsOf } from './signature.js';
 
-/** What a text must hold for a pattern to match in it: all these runs, and one option of each choice. */
+/** What a text must hold for a pattern to match in it: all these n-grams (as hashes), and one option of each choice. */
 export interface Needs {
   readonly grams: readonly number[];
   readonly choices: readonly (readonly Needs[])[];
@@ -75,7 +75,7 @@ class Parser {
     return ended.length === 0 ? run : allOf([...ended, toNeeds(run)]);
   }
 
-  /** What is repeated at least once both begins and ends the repetition. */
+  /** Reads a quantifier, if one follows. `x+` becomes x, anything, x: so `ab+c` needs both "ab" and "bc". */
   private repeated(atom: Piece): Piece[] {
     const [repeat, sign, least] = this.take(REPEAT) ?? [];
     if (repeat === undefined) return [atom];
@@ -122,7 +122,7 @@ function allOf(parts: Needs[]): Needs {
   return { grams: [...new Set(parts.flatMap(({ grams }) => grams))], choices: parts.flatMap(({ choices }) => choices) };
 }
 
-/** The runs that all options share are tried once, and first. */
+/** The n-grams that all options share are tried once, and first. */
 function anyOf(options: Needs[]): Needs {
   const sets = options.map(({ grams }) => new Set(grams));
   const shared = new Set(options[0]?.grams.filter((gram) => sets.every((set) => set.has(gram))));

@@ -1,5 +1,6 @@
 import type { Stamp } from '../../fence/stamps.js';
 
+/** What the index found a file to be. "The scan" is ripgrep's pass over the files that the index cannot rule out. */
 export const Kind = {
   /** Nothing is known. */
   none: 0,
@@ -9,7 +10,7 @@ export const Kind = {
   decoded: 2,
   /** A format that has a reader, with the signature of its text. */
   document: 3,
-  /** Not text, and such that the scan always passes it on to be noted as skipped. */
+  /** Not text. The scan would keep it whatever the pattern, and the search then reports it as skipped. */
   binary: 4,
   /** A private key. Nothing of its content is kept. */
   secret: 5,
@@ -25,6 +26,8 @@ export type Kind = (typeof Kind)[keyof typeof Kind];
 export interface FileRecord {
   readonly stamp: Stamp;
   readonly kind: Kind;
+  /** A bit set that shows which words the text cannot hold. */
   readonly signature?: Uint8Array | undefined;
+  /** The number of its inotify watch. */
   readonly watch?: number;
 }

@@ -1,8 +1,8 @@
 import type { Watches } from '../../fence/watches.js';
 import type { Workspace } from '../../fence/workspace.js';
-import { Builder, type Chores } from './builder.js';
+import { type Backlog, Builder } from './builder.js';
 import type { LastScan } from './last-scan.js';
-import { isMemoryFull, Shelves } from './shelves.js';
+import { isMemoryFull, RecordStore } from './record-store.js';
 import { trace } from './trace.js';
 
 export type IndexMode = 'auto' | 'always' | 'off';
@@ -16,7 +16,7 @@ const COLD_MS = 60_000;
 const modes = new WeakMap<Workspace['disk'], IndexMode>();
 const indexes = new Map<Workspace, SearchIndex>();
 
-/** For every workspace on this disk. Without it, there is no index. */
+/** Sets the mode for every workspace that uses this `Disk`. Until then it is `off`. */
 export function setIndexMode(disk: Workspace['disk'], mode: IndexMode): void {
   modes.set(disk, mode);
 }
@@ -25,9 +25,12 @@ export function dropIndex(workspace: Workspace): void {
   indexes.get(workspace)?.drop();
 }
 
-/** What searches have taught of one workspace's files. It costs nothing until it is given something to keep. */
+/**
+ * What is known of one workspace's files, by which a search rules most of them out. It lasts only once `retain` is
+ * called.
+ */
 export class SearchIndex {
-  readonly shelves = new Shelves();
+  readonly store = new RecordStore();
   lastScan: LastScan | undefined;
   isDropped = false;
   private builder: Builder | undefined;
@@ -50,7 +53,10 @@ export class SearchIndex {
     return this.builder?.watches;
   }
 
-  /** Keeps it for a while longer. False if it was dropped, or if a search beside this one has made another. */
+  /**
+   * Makes it the workspace's index, and puts off its expiry. False if it was dropped, or a concurrent search made
+   * another.
+   */
   retain(): boolean {
     if (this.isDropped || (indexes.get(this.workspace) ?? this) !== this) return false;
     indexes.set(this.workspace, this);
@@ -59,15 +65,14 @@ export class SearchIndex {
     return true;
   }
 
-  /** Takes up, in the background, what a walk over so many files left to do. */
-  afterWalk(chores: Chores, files: number): void {
+  /** Has the backlog read in the background, if the tree is large enough. `files` is how many the walk saw. */
+  afterWalk(backlog: Backlog, files: number): void {
     const isWorthBuilding = this.builder !== undefined || files >= this.minFiles;
     if (!(isWorthBuilding || this.expiry) || !this.retain()) return;
-    if (isMemoryFull())
-      for (const { shelves } of indexes.values()) shelves.forgetUnusedSince(performance.now() - COLD_MS);
+    if (isMemoryFull()) for (const { store } of indexes.values()) store.forgetUnusedSince(performance.now() - COLD_MS);
     if (!isWorthBuilding) return;
-    this.builder ??= new Builder(this.workspace, this.shelves);
-    this.builder.add(chores);
+    this.builder ??= new Builder(this.workspace, this.store);
+    this.builder.add(backlog);
   }
 
   drop(): void {
@@ -75,7 +80,7 @@ export class SearchIndex {
     indexes.delete(this.workspace);
     clearTimeout(this.expiry);
     this.builder?.stop();
-    this.shelves.forgetUnusedSince(Number.POSITIVE_INFINITY);
+    this.store.forgetUnusedSince(Number.POSITIVE_INFINITY);
     this.lastScan = undefined;
     trace('dropped');
   }

@@ -4,16 +4,23 @@ import { bitOf } from './signature.js';
 const LANES = 32;
 const ALL_LANES = -1;
 
-/** Up to 32 signatures of one size, side by side: each row holds the same bit of all, so one read tests them all. */
+/**
+ * Up to 32 signatures of one size, stored bit-sliced: `rows[n]` holds bit n of each, so one read tests them all. A
+ * signature's lane is its bit position in every row.
+ */
 interface Page {
   readonly rows: Int32Array;
+  /** A bit for each lane that holds a signature. */
   used: number;
-  /** The lanes that may meet `askedFor`. */
+  /** The last answer, kept for the other lanes: a bit for each one that may meet `askedFor`. */
   passing: number;
   askedFor: Needs | undefined;
 }
 
-/** Signatures, each in a numbered slot. They lie outside the JavaScript heap, which would grow in proportion. */
+/**
+ * The bit sets of texts, each in a numbered slot. Typed arrays keep them off the JavaScript heap, which would grow by
+ * more.
+ */
 export class SignatureStore {
   bytes = 0;
   private readonly pages: (Page | undefined)[] = [];

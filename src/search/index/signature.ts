@@ -1,7 +1,7 @@
-// A signature has one bit set for each run of three or four characters in a text, with letter case folded. If the bit of
-// one of a word's runs is clear, the text does not hold the word.
+// A signature is a Bloom filter of a text's n-grams ("grams"): it has one bit set for each run of three or four
+// characters, with letter case folded. If the bit of one of a word's runs is clear, the text does not hold the word.
 
-/** For each distinct run of four. About half of the bits are then set. */
+/** A signature's size, for each distinct run of four characters. About half of the bits are then set. */
 const BITS_PER_GRAM = 1.8;
 const MIN_BYTES = 32;
 const MAX_BYTES = 32 << 10;
@@ -10,6 +10,7 @@ const SIZES_PER_DOUBLING = 4;
 
 /** A character stands as a symbol of six bits. A line feed, which no word holds, is the only one that is 0. */
 const SYMBOL_BITS = 6;
+/** Masks for the last four and the last three symbols, and a bit that tells a run of three from one of four. */
 const FOUR = 0xffffff;
 const THREE = 0x3ffff;
 const IS_THREE = FOUR + 1;
@@ -108,6 +109,7 @@ export class Signer {
     };
     for (let at = 0; at < count; at++) {
       const gram = grams[at] as number;
+      // A line feed is among its last three characters.
       if ((gram & 0x3f) === 0 || (gram & 0xfc0) === 0 || (gram & 0x3f000) === 0) continue;
       set(IS_THREE | (gram & THREE));
       if (gram > THREE) set(gram);

@@ -14,13 +14,13 @@ import { Job } from '../../job.js';
 import { textOf } from '../../read/open-text.js';
 import { fileSource } from '../../read/source.js';
 import { NOT_UTF8_BYTES } from '../query.js';
-import type { Delivery, FolderOrder, Order } from './orders.js';
+import type { FolderRequest, ReadReply, ReadRequest } from './messages.js';
 import { type FileRecord, Kind } from './record.js';
 import { signatureOf } from './sign-text.js';
 import { Signer } from './signature.js';
 
 const HEAD_BYTES = 64 << 10;
-/** A file dated further ahead than this will not settle by waiting. */
+/** A file that has just changed is tried again later. One dated further ahead than this would be tried for ever. */
 const FUTURE_MS = 5000;
 
 const workspace = workspaceFrom(workerData as WorkspaceSetup);
@@ -30,18 +30,18 @@ class Batch {
   private room: number;
   private readonly job = new Job();
 
-  constructor(private readonly order: Order) {
-    this.room = order.room;
+  constructor(private readonly request: ReadRequest) {
+    this.room = request.room;
   }
 
-  async run(): Promise<Delivery> {
-    const delivery: Delivery = [];
-    for (const folder of this.order.folders) delivery.push(await this.readFolder(folder));
-    return delivery;
+  async run(): Promise<ReadReply> {
+    const reply: ReadReply = [];
+    for (const folder of this.request.folders) reply.push(await this.readFolder(folder));
+    return reply;
   }
 
-  /** The stamps come last. They show that each file lies in this very folder, and did not change while it was read. */
-  private async readFolder({ path, entry, files }: FolderOrder): Promise<(FileRecord | undefined)[]> {
+  /** A `stat` after the reading shows that each file lies in this very folder, and did not change while it was read. */
+  private async readFolder({ path, entry, files }: FolderRequest): Promise<(FileRecord | undefined)[]> {
     const read: (FileRecord | undefined | 'failed')[] = [];
     for (const { name, known } of files) {
       const file = unlessRefused(() => workspace.disk.open(workspace.paths.join(path, name)));
@@ -52,14 +52,14 @@ class Batch {
     const stamps = stampsIn(workspace.disk, path, entry, names);
     return read.map((record, at) => {
       const stamp = stamps[at];
-      if (record === 'failed') return stamp && { stamp: bare(stamp), kind: Kind.other };
+      if (record === 'failed') return stamp && { stamp: stampOf(stamp), kind: Kind.other };
       return record && isSameStamp(record.stamp, stamp) ? record : undefined;
     });
   }
 
   private async readFile(file: OpenFile, known: Stamp | undefined): Promise<FileRecord | undefined> {
-    const stamp = bare(file.entry);
-    const { busy, since } = this.order;
+    const stamp = stampOf(file.entry);
+    const { busy, since } = this.request;
     if (busy.has(shortInode(stamp.ino))) return { stamp, kind: Kind.busy };
     if (!hasSettled({ ...stamp, seenAt: since }))
       return Math.max(stamp.mtimeMs, stamp.ctimeMs) > Date.now() + FUTURE_MS ? { stamp, kind: Kind.other } : undefined;
@@ -74,10 +74,10 @@ class Batch {
     }
   }
 
-  /** A file with several names is left to `stat`. One that gains a name later fires its watch. */
+  /** A file with hard links gets no watch, and is checked by `stat`. A link that is made later sends an event. */
   private watch(file: OpenFile): number {
     if (this.room <= 0 || file.entry.nlink > 1) return NO_WATCH;
-    const watch = inotify()?.watchOpenFile(this.order.queue, file) ?? NO_WATCH;
+    const watch = inotify()?.watchOpenFile(this.request.queue, file) ?? NO_WATCH;
     this.room = watch === LIMIT_REACHED ? 0 : this.room - 1;
     return watch;
   }
@@ -97,10 +97,10 @@ class Batch {
   }
 }
 
-function bare({ ino, size, mtimeMs, ctimeMs }: Stamp): Stamp {
+function stampOf({ ino, size, mtimeMs, ctimeMs }: Stamp): Stamp {
   return { ino, size, mtimeMs, ctimeMs };
 }
 
 // Only on Linux is a priority the thread's own, and not the whole process's.
 if (process.platform === 'linux') ifPossible(() => setPriority(Math.min(19, getPriority() + 3)));
-parentPort?.on('message', async (order: Order) => parentPort?.postMessage(await new Batch(order).run()));
+parentPort?.on('message', async (request: ReadRequest) => parentPort?.postMessage(await new Batch(request).run()));

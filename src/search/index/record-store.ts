@@ -8,30 +8,31 @@ import { SignatureStore } from './signature-store.js';
 
 /** For all the indexes of the process together. Files that do not fit are scanned. */
 const MAX_BYTES = 96 << 20;
-/** With the name in the folder's listing, which a shelf keeps alive. */
+/** For one file, counting its name in the folder's listing, which the records keep alive. */
 const ENTRY_BYTES = 120;
-const SHELF_BYTES = 1000;
+const FOLDER_BYTES = 1000;
 
-/** The numbers that every search reads lie apart from those that only a proof by `stat` needs. */
-const [KIND, SLOT, WATCH, IS_PLACED, SHORT_INODE, FACTS] = [0, 1, 2, 3, 4, 5];
+// A record is a row in each of two typed arrays. These are the columns; the last name in each list is the row's width.
+// Every search reads the first array, and only a check by `stat` reads the second.
+const [KIND, SLOT, WATCH, IS_NAME_CHECKED, SHORT_INODE, FACTS] = [0, 1, 2, 3, 4, 5];
 const [INODE, SIZE, MODIFIED, CHANGED, STAMP] = [0, 1, 2, 3, 4];
 const NO_SLOT = -1;
 
-const inProcess = new Set<Shelves>();
+const inProcess = new Set<RecordStore>();
 
 export function isMemoryFull(): boolean {
   let bytes = 0;
-  for (const shelves of inProcess) bytes += shelves.bytes;
+  for (const store of inProcess) bytes += store.bytes;
   return bytes >= MAX_BYTES;
 }
 
 /** The records of one folder's files, by their indexes in its listing. */
-export class Shelf {
+export class FolderRecords {
   usedAt = performance.now();
   private readonly facts: Int32Array;
   private readonly stamps: Float64Array;
 
-  /** A folder that has changed in any way has another listing, and so gets another shelf. */
+  /** `names` is the folder's listing. Any change to the folder gives it a new array, and so a new one of these. */
   constructor(
     readonly names: readonly string[],
     private readonly signatures: SignatureStore,
@@ -52,9 +53,9 @@ export class Shelf {
     return this.facts[FACTS * index + SHORT_INODE] as number;
   }
 
-  /** False from when its folder changes until `stat` has shown that the name still leads to this file. */
-  isPlaced(index: number): boolean {
-    return this.facts[FACTS * index + IS_PLACED] === 1;
+  /** False from when the folder changes until `stat` has shown that the name still leads to this file. */
+  isNameChecked(index: number): boolean {
+    return this.facts[FACTS * index + IS_NAME_CHECKED] === 1;
   }
 
   stamp(index: number): Stamp {
@@ -75,14 +76,14 @@ export class Shelf {
     );
   }
 
-  /** True for a record that has no signature. */
+  /** False only if the file's signature shows that it lacks text that the pattern needs. */
   mayMeet(index: number, needs: Needs): boolean {
     const slot = this.facts[FACTS * index + SLOT] as number;
     return slot === NO_SLOT || this.signatures.mayMeet(slot, needs);
   }
 
-  place(index: number, watch = this.watch(index)): void {
-    this.facts[FACTS * index + IS_PLACED] = 1;
+  markNameChecked(index: number, watch = this.watch(index)): void {
+    this.facts[FACTS * index + IS_NAME_CHECKED] = 1;
     this.facts[FACTS * index + WATCH] = watch;
   }
 
@@ -100,65 +101,68 @@ export class Shelf {
   }
 
   /** Hands each record to the entry of the same name in a later listing. */
-  moveTo(later: Shelf, indexOf: (name: string) => number): void {
+  moveTo(later: FolderRecords, indexOf: (name: string) => number): void {
     for (const [index, name] of this.names.entries()) {
       const to = this.kind(index) === Kind.none ? -1 : indexOf(name);
       if (later.names[to] !== name) continue;
       later.facts.set(this.facts.subarray(FACTS * index, FACTS * (index + 1)), FACTS * to);
       later.stamps.set(this.stamps.subarray(STAMP * index, STAMP * (index + 1)), STAMP * to);
-      later.facts[FACTS * to + IS_PLACED] = 0;
+      later.facts[FACTS * to + IS_NAME_CHECKED] = 0;
       this.facts.fill(0, FACTS * index, FACTS * (index + 1));
     }
   }
 }
 
-/** The records of one workspace, by folder. A shelf is good until the next `await`. */
-export class Shelves {
-  private readonly byPath = new Map<string, Shelf>();
+/**
+ * The records of one workspace, by folder. What `find` gives may be replaced at any `await`, so do not hold it across
+ * one.
+ */
+export class RecordStore {
+  private readonly byPath = new Map<string, FolderRecords>();
   private readonly signatures = new SignatureStore();
-  private shelfBytes = 0;
+  private recordBytes = 0;
 
   get isEmpty(): boolean {
     return this.byPath.size === 0;
   }
 
   get bytes(): number {
-    return this.shelfBytes + this.signatures.bytes;
+    return this.recordBytes + this.signatures.bytes;
   }
 
-  find(folder: Folder): Shelf | undefined {
-    const shelf = this.byPath.get(folder.path);
-    if (!shelf || shelf.names === folder.names) return shelf;
-    const later = new Shelf(folder.names, this.signatures);
-    shelf.moveTo(later, (name) => folder.seek(name));
-    this.remove(folder.path, shelf);
+  find(folder: Folder): FolderRecords | undefined {
+    const records = this.byPath.get(folder.path);
+    if (!records || records.names === folder.names) return records;
+    const later = new FolderRecords(folder.names, this.signatures);
+    records.moveTo(later, (name) => folder.seek(name));
+    this.remove(folder.path, records);
     return this.add(folder.path, later);
   }
 
   /** The record must be of a file that was seen in this very folder. */
-  put(folder: Folder, index: number, record: FileRecord): Shelf | undefined {
+  put(folder: Folder, index: number, record: FileRecord): FolderRecords | undefined {
     if (isMemoryFull()) return void this.find(folder)?.forget(index);
-    const shelf = this.find(folder) ?? this.add(folder.path, new Shelf(folder.names, this.signatures));
-    shelf.put(index, record);
-    return shelf;
+    const records = this.find(folder) ?? this.add(folder.path, new FolderRecords(folder.names, this.signatures));
+    records.put(index, record);
+    return records;
   }
 
-  /** Forgets the folders that no search has come to since `time`, which is how those that are gone leave. */
+  /** Forgets the folders that no search has come to since `time`. Nothing else removes a deleted folder's records. */
   forgetUnusedSince(time: number): void {
-    for (const [path, shelf] of this.byPath) if (shelf.usedAt < time) this.remove(path, shelf);
+    for (const [path, records] of this.byPath) if (records.usedAt < time) this.remove(path, records);
     if (this.isEmpty) inProcess.delete(this);
   }
 
-  private add(path: string, shelf: Shelf): Shelf {
+  private add(path: string, records: FolderRecords): FolderRecords {
     inProcess.add(this);
-    this.byPath.set(path, shelf);
-    this.shelfBytes += SHELF_BYTES + ENTRY_BYTES * shelf.names.length;
-    return shelf;
+    this.byPath.set(path, records);
+    this.recordBytes += FOLDER_BYTES + ENTRY_BYTES * records.names.length;
+    return records;
   }
 
-  private remove(path: string, shelf: Shelf): void {
-    for (const index of shelf.names.keys()) shelf.forget(index);
+  private remove(path: string, records: FolderRecords): void {
+    for (const index of records.names.keys()) records.forget(index);
     this.byPath.delete(path);
-    this.shelfBytes -= SHELF_BYTES + ENTRY_BYTES * shelf.names.length;
+    this.recordBytes -= FOLDER_BYTES + ENTRY_BYTES * records.names.length;
   }
 }
