@@ -1,13 +1,13 @@
 import { defineConfig } from 'vitest/config';
-
-const hasLacks = process.env.UNDER_WINE || process.env.EXFAT_FOLDER;
+import { PLACE } from './test/support/needs.ts';
+import { SkipReporter } from './test/support/skip-reporter.ts';
 
 export default defineConfig({
   define: { FILEJACK_VERSION: '"test"' },
   test: {
     include: ['test/**/*.test.js'],
-    setupFiles: hasLacks ? ['test/support/lacks.js'] : [],
-    testTimeout: hasLacks ? 180_000 : 60_000,
+    reporters: ['default', new SkipReporter()],
+    testTimeout: PLACE === 'Wine' || PLACE === 'exFAT' ? 180_000 : 60_000,
     maxWorkers: 2,
   },
 });

@@ -4,7 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { FileJackError, FileReader, FileWriter } from '../../dist/index.js';
 import { pagesWithin } from '../reading/support.js';
 import { scratch } from '../support/harness.ts';
-import { isLinux, isPosix, serve } from './support.js';
+import { needs } from '../support/needs.ts';
+import { serve } from './support.js';
 
 const PY = 'def f():\n    return 1\n\ndef g():\n    return 2\n';
 const HUNK = '@@ -2 +2 @@\n-    return 1\n+    return 9\n';
@@ -68,8 +69,9 @@ describe('edit_file with a patch', () => {
     expect(s.read('a.py')).toBe(after);
   });
 
-  test.skipIf(!isPosix).each([false, true])(
+  test.each([false, true])(
     'deletes, creates and sets a mode (without koffi: %s)',
+    needs('modes and owners'),
     async (withoutKoffi) => {
       const s = await serve({ 'a.py': PY, gone: 'x\n' }, { withoutKoffi });
       fs.chmodSync(s.at('a.py'), 0o640);
@@ -159,7 +161,7 @@ describe('replace_in_files', () => {
     ).toHaveLength(3);
   });
 
-  test.skipIf(!isLinux)('reaches a file whose name is not UTF-8', async () => {
+  test('reaches a file whose name is not UTF-8', needs('names that are not Unicode'), async () => {
     const s = await serve();
     const path = Buffer.concat([Buffer.from(s.at('caf')), Buffer.of(0xe9)]);
     fs.writeFileSync(path, 'old');

@@ -1,21 +1,11 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratch } from '../support/harness.ts';
-import {
-  canMount,
-  canRunAsOrdinaryUser,
-  isLinux,
-  isRoot,
-  mount,
-  NOBODY,
-  ordinaryUser,
-  serve,
-  tmpfs,
-} from './support.js';
+import { has, NOBODY, needs } from '../support/needs.ts';
+import { mount, ordinaryUser, serve, tmpfs } from './support.js';
 
-const hasTools = isLinux && ['setfacl', 'setfattr'].every((tool) => spawnSync(tool, ['--version']).status === 0);
 const tool = (name, ...args) => execFileSync(name, args, { encoding: 'utf8', stdio: 'pipe' });
 const accessOf = (path) =>
   tool('getfacl', '-cnp', path) + tool('getfattr', '-d', '--absolute-names', path).replace(path, '');
@@ -26,7 +16,7 @@ const REWRITES = [
   ['undo_change', {}],
 ];
 
-describe.skipIf(!hasTools)('access lists and attributes', () => {
+describe('access lists and attributes', needs('modes and owners', 'setfacl and setfattr'), () => {
   const SETUPS = {
     'a named user': (folder) => {
       fs.chmodSync(join(folder, 'f'), 0o600);
@@ -40,7 +30,7 @@ describe.skipIf(!hasTools)('access lists and attributes', () => {
   };
 
   test.each(Object.keys(SETUPS))('with %s survive every rewrite, and a delete with its undo', async (setup) => {
-    for (const env of [{}, ...(canMount ? [{ FILEJACK_STATE_DIR: tmpfs('1m') }] : [])]) {
+    for (const env of [{}, ...(has('mounts') ? [{ FILEJACK_STATE_DIR: tmpfs('1m') }] : [])]) {
       const s = await serve({ 'd/f': 'one' }, { env });
       SETUPS[setup](s.at('d'));
       const access = () => [accessOf(s.at('d')), accessOf(s.at('d/f'))];
@@ -62,7 +52,7 @@ describe.skipIf(!hasTools)('access lists and attributes', () => {
     SETUPS['a named user'](s.at('d'));
     await s.ok('copy_file', { from: 'd', to: 'e' });
     expect(accessOf(s.at('e/f'))).toBe(accessOf(s.at('d/f')));
-    if (!canMount) return;
+    if (!has('mounts')) return;
     mount(['-t', 'ramfs', 'ramfs'], s.at('bare'));
     await s.ok('copy_file', { from: 'd/f', to: 'bare/f' });
     expect(fs.statSync(s.at('bare/f')).mode & 0o777).toBe(0o600);
@@ -77,7 +67,7 @@ describe.skipIf(!hasTools)('access lists and attributes', () => {
   });
 });
 
-describe.skipIf(!isRoot || !canRunAsOrdinaryUser || !canMount)('a shared folder stays one for an ordinary user', () => {
+describe('a shared folder stays one for an ordinary user', needs('mounts', 'a Node that any user can run'), () => {
   test.each([
     ['who owns it, but is not in its group', NOBODY, 4100],
     ['who is in its group, but does not own it', 0, NOBODY],

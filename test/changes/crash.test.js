@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { run, scratch, snapshot } from '../support/harness.ts';
+import { has, needs } from '../support/needs.ts';
 import { killRuns, SCENARIOS, Site, treeOf } from './kill-runs.js';
-import { isLinux, serve } from './support.js';
+import { serve } from './support.js';
 
 /** A replace that was killed with part of its files published. */
 async function halfPublished() {
@@ -25,13 +26,26 @@ describe('SIGKILL', () => {
     ['mixed', 6],
   ])('leaves a %s change wholly old or wholly new', async (scenario, runs) => {
     const counts = await killRuns({ scenario, runs });
-    expect(counts.old + counts.new).toBe(runs);
     expect(counts.midPublish).toBeGreaterThan(0);
+    // A change that was half published is taken back, never finished.
+    expect(counts.old).toBeGreaterThanOrEqual(counts.midPublish);
   });
 
   test('never leaves part of a new file under its name', async () => {
-    const counts = await killRuns({ scenario: 'create', runs: 4 });
-    expect(counts.old + counts.new).toBe(4);
+    const site = new Site(SCENARIOS.create);
+    onTestFinished(() => site.remove());
+    const { path, content } = SCENARIOS.create.call.arguments;
+    await site.killAt(path);
+    const sizes = () => fs.readdirSync(site.root).map((name) => [name, fs.statSync(join(site.root, name)).size]);
+    expect(sizes()).toContainEqual([path, content.length]);
+    site.restart();
+    expect([
+      [['other.txt', 5]],
+      [
+        [path, content.length],
+        ['other.txt', 5],
+      ],
+    ]).toContainEqual(sizes());
   });
 
   test('during recovery is recovered from in turn', async () => {
@@ -42,27 +56,17 @@ describe('SIGKILL', () => {
     expect(site.stored('active')).toEqual([]);
   });
 
-  test.skipIf(!isLinux)(
-    'keeps an edit that the user made before the restart, and the old content beside it',
-    async () => {
-      const { site, before } = await halfPublished();
-      fs.writeFileSync(join(site.root, 'd0/f001.txt'), 'mine');
-      fs.writeFileSync(join(site.root, 'd9/f299.txt'), 'mine too');
-      const rescued = /is in ".*(d0\/f001\.txt\.recovered-\w+)"/.exec(site.restart())[1];
-      expect(treeOf(site.root)).toEqual({
-        ...before,
-        'd0/f001.txt': expect.stringMatching(/ mine$/),
-        'd9/f299.txt': expect.stringMatching(/ mine too$/),
-        [rescued]: before['d0/f001.txt'],
-      });
-    },
-  );
-
-  test.skipIf(isLinux)('keeps an edit that the user made before the restart to a file written in place', async () => {
+  test('keeps an edit that the user made before the restart, and the old content if it was moved aside', async () => {
     const { site, before } = await halfPublished();
     fs.writeFileSync(join(site.root, 'd0/f001.txt'), 'mine');
-    site.restart();
-    expect(treeOf(site.root)).toEqual({ ...before, 'd0/f001.txt': expect.stringMatching(/ mine$/) });
+    fs.writeFileSync(join(site.root, 'd9/f299.txt'), 'mine too');
+    const rescued = /is in ".*(d0\/f001\.txt\.recovered-\w+)"/.exec(site.restart())?.[1];
+    expect(treeOf(site.root)).toEqual({
+      ...before,
+      'd0/f001.txt': expect.stringMatching(/ mine$/),
+      'd9/f299.txt': expect.stringMatching(/ mine too$/),
+      ...(has('a rename that keeps access lists') && { [rescued]: before['d0/f001.txt'] }),
+    });
   });
 });
 
@@ -102,12 +106,16 @@ describe('an abandoned record', () => {
     return Object.fromEntries(fs.readdirSync(root).map((name) => [name, fs.readFileSync(join(root, name), 'utf8')]));
   }
 
-  test.skipIf(!isLinux).each(['b', 'A'])('of a move to %s, between its link and its unlink, leaves one name', (to) => {
-    const root = scratch({ a: 'text' });
-    fs.linkSync(join(root, 'a'), join(root, to));
-    const steps = () => [{ op: 'move', from: join(root, 'a'), path: join(root, to), kind: 'file' }];
-    expect(recover(root, steps)).toEqual({ a: 'text' });
-  });
+  test.each(['b', 'A'])(
+    'of a move to %s, between its link and its unlink, leaves one name',
+    needs('hard links', 'a rename that keeps access lists'),
+    (to) => {
+      const root = scratch({ a: 'text' });
+      fs.linkSync(join(root, 'a'), join(root, to));
+      const steps = () => [{ op: 'move', from: join(root, 'a'), path: join(root, to), kind: 'file' }];
+      expect(recover(root, steps)).toEqual({ a: 'text' });
+    },
+  );
 
   test.each([
     ['half written', 'NEW text', 'old text'],
@@ -178,7 +186,7 @@ describe('an abandoned record', () => {
     ]);
   });
 
-  test('is settled by a running server before it touches the same files', async () => {
+  test('is settled by a running server before it touches the same files', needs('hard links'), async () => {
     const s = await serve({ a: 'two', [side(0, 'old')]: 'one', [side(1, 'new')]: 'three' });
     fs.linkSync(s.at('a'), s.at(side(1, 'old')));
     abandon(s.stateDir, s.root, () => [

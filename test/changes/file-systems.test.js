@@ -2,18 +2,8 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { populate, scratch, snapshot } from '../support/harness.ts';
-import {
-  canMount,
-  canRunAsOrdinaryUser,
-  giveToOrdinaryUser,
-  isPosix,
-  isRoot,
-  mount,
-  NOBODY,
-  ordinaryUser,
-  serve,
-  tmpfs,
-} from './support.js';
+import { has, NOBODY, needs } from '../support/needs.ts';
+import { giveToOrdinaryUser, mount, ordinaryUser, serve, tmpfs } from './support.js';
 
 const edit = (path, old_text, new_text) => ({ path, edits: [{ old_text, new_text }] });
 const identity = (path) => {
@@ -21,10 +11,10 @@ const identity = (path) => {
   return { mode, uid, gid };
 };
 
-describe.skipIf(!isPosix)('mode and owner', () => {
+describe('mode and owner', needs('modes and owners'), () => {
   test('survive every way of changing a file, and its deletion and undo', async () => {
     const s = await serve({ 'run.sh': 'one\n', locked: 'x' });
-    if (isRoot) fs.chownSync(s.at('run.sh'), NOBODY, NOBODY);
+    if (has('root')) fs.chownSync(s.at('run.sh'), NOBODY, NOBODY);
     fs.chmodSync(s.at('run.sh'), 0o4755);
     const before = identity(s.at('run.sh'));
     for (const [tool, args] of [
@@ -43,8 +33,8 @@ describe.skipIf(!isPosix)('mode and owner', () => {
   });
 });
 
-describe.skipIf(!canRunAsOrdinaryUser)('an ordinary user', () => {
-  test.skipIf(!isRoot)("edits another user's file in place", () => {
+describe('an ordinary user', needs('modes and owners', 'a Node that any user can run'), () => {
+  test("edits another user's file in place", needs('root'), () => {
     const root = scratch({ 'run.sh': 'a long line\n' });
     const path = join(root, 'run.sh');
     fs.chmodSync(path, 0o777);
@@ -73,7 +63,7 @@ describe.skipIf(!canRunAsOrdinaryUser)('an ordinary user', () => {
     }
   });
 
-  test.skipIf(!isRoot)("cannot move another user's file in a sticky folder, and leaves no second name", () => {
+  test("cannot move another user's file in a sticky folder, and leaves no second name", needs('root'), () => {
     const root = scratch({ 'shared/f': 'theirs' });
     fs.chmodSync(join(root, 'shared'), 0o1777);
     fs.chmodSync(join(root, 'shared/f'), 0o666);
@@ -92,7 +82,7 @@ describe.skipIf(!canRunAsOrdinaryUser)('an ordinary user', () => {
   });
 });
 
-describe.skipIf(!canMount)('mounts', () => {
+describe('mounts', needs('mounts'), () => {
   const big = 'x'.repeat(300_000);
 
   test('a bind-mounted file is written in place', async () => {
@@ -142,7 +132,7 @@ describe.skipIf(!canMount)('mounts', () => {
     await s.ok('delete_file', { path: 'big', permanent: true });
   });
 
-  test('a move across file systems keeps everything, or leaves all as it was', async () => {
+  test('a move across file systems keeps everything, or leaves all as it was', needs('symbolic links'), async () => {
     const s = await serve({ 'd/run': 'one', 'd/empty/': '', big, f: 'F', 'other/': '' });
     fs.chmodSync(s.at('d/run'), 0o751);
     fs.symlinkSync('run', s.at('d/link'));

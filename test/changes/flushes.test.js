@@ -5,10 +5,10 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { BIN, environment, populate, scratch } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 import { SCENARIOS, Site } from './kill-runs.js';
-import { canMount, isLinux, tmpfs } from './support.js';
+import { tmpfs } from './support.js';
 
-const canTrace = isLinux && spawnSync('strace', ['-o', '/dev/null', 'true']).status === 0;
 const CALLS =
   '?open,openat,write,pwrite64,ftruncate,fsync,?rename,?renameat,renameat2,?link,linkat,?unlink,unlinkat,?mkdir,mkdirat,?rmdir';
 const isTemporary = (path) => /\/\.filejack-/.test(path);
@@ -85,7 +85,7 @@ function unflushed({ events }, root, stateDir) {
   return [...faults];
 }
 
-describe.skipIf(!canTrace)('nothing is relied on before it is flushed', () => {
+describe('nothing is relied on before it is flushed', needs('strace'), () => {
   const FILES = { a: 'one\n', b: 'one\n', log: 'one\n', 'd/e/f': 'one\n', 'p/q': '' };
 
   test('by any kind of change', () => {
@@ -120,7 +120,7 @@ describe.skipIf(!canTrace)('nothing is relied on before it is flushed', () => {
     expect(unflushed(traced, site.root, site.env.FILEJACK_STATE_DIR)).toEqual([]);
   });
 
-  test.skipIf(!canMount)('by taking back a write in place, or by a delete on a full disk', () => {
+  test('by taking back a write in place, or by a delete on a full disk', needs('mounts'), () => {
     const disk = populate(tmpfs('256k'), { 'root/log': 'one\n', 'root/gone': 'x' });
     const [root, stateDir] = [join(disk, 'root'), scratch()];
     const failed = trace(root, stateDir, [['append_file', { path: 'log', content: 'x'.repeat(300_000) }]]);

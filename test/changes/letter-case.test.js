@@ -1,26 +1,21 @@
-import fs from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { SCRATCH_PARENT } from '../support/trees.ts';
+import { needs } from '../support/needs.ts';
 import { serve } from './support.js';
 
-const ignoresCase = (() => {
-  const folder = fs.mkdtempSync(join(SCRATCH_PARENT, 'filejack-'));
-  fs.mkdirSync(join(folder, 'a'));
-  const isFound = fs.existsSync(join(folder, 'A'));
-  fs.rmSync(folder, { recursive: true });
-  return isFound;
-})();
 const names = (s) => Object.keys(s.tree());
 
-test.skipIf(ignoresCase)('names that differ in case stay apart on a disk that tells them apart', async () => {
-  const s = await serve({ 'a.txt': 'lower' });
-  const write = (path) => ({ op: 'write', path, content: path });
-  await s.ok('apply_changes', { changes: [write('A.txt'), write('d/b'), write('D/b'), write('d/B')] });
-  expect(['a.txt', 'A.txt', 'd/b', 'D/b', 'd/B'].map(s.read)).toEqual(['lower', 'A.txt', 'd/b', 'D/b', 'd/B']);
-});
+test(
+  'names that differ in case stay apart on a disk that tells them apart',
+  needs('a disk that tells case apart'),
+  async () => {
+    const s = await serve({ 'a.txt': 'lower' });
+    const write = (path) => ({ op: 'write', path, content: path });
+    await s.ok('apply_changes', { changes: [write('A.txt'), write('d/b'), write('D/b'), write('d/B')] });
+    expect(['a.txt', 'A.txt', 'd/b', 'D/b', 'd/B'].map(s.read)).toEqual(['lower', 'A.txt', 'd/b', 'D/b', 'd/B']);
+  },
+);
 
-describe.skipIf(!ignoresCase)('on a disk that ignores case', () => {
+describe('on a disk that ignores case', needs('a disk that ignores case'), () => {
   test.each([
     ['write_file', { path: 'DOCS/README.md', content: 'two' }],
     ['edit_file', { path: 'docs/readme.MD', edits: [{ old_text: 'one', new_text: 'two' }] }],
@@ -52,14 +47,18 @@ describe.skipIf(!ignoresCase)('on a disk that ignores case', () => {
     ['Docs/Readme.md', 'Docs/README.md', ['Docs', 'Docs/README.md']],
     ['docs/readme.md', 'DOCS/README.md', ['Docs', 'Docs/README.md']],
     ['Docs', 'docs', ['docs', 'docs/Readme.md']],
-  ])('a move from %s to %s changes only the case, and is undone', async (from, to, expected) => {
-    const s = await serve({ 'Docs/Readme.md': 'one' });
-    const before = s.tree();
-    await s.ok('move_file', { from, to });
-    expect(names(s)).toEqual(expected);
-    await s.ok('undo_change');
-    expect(s.tree()).toEqual(before);
-  });
+  ])(
+    'a move from %s to %s changes only the case, and is undone',
+    needs('a rename of only letter case'),
+    async (from, to, expected) => {
+      const s = await serve({ 'Docs/Readme.md': 'one' });
+      const before = s.tree();
+      await s.ok('move_file', { from, to });
+      expect(names(s)).toEqual(expected);
+      await s.ok('undo_change');
+      expect(s.tree()).toEqual(before);
+    },
+  );
 
   test('the steps of a batch find each other in any case', async () => {
     const s = await serve({ 'Old/a': 'one' });

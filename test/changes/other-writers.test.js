@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { canMount, isLinux, serve, tmpfs } from './support.js';
+import { needs } from '../support/needs.ts';
+import { serve, tmpfs } from './support.js';
 
 const APPENDER = `
   const fs = require('node:fs');
@@ -12,8 +13,9 @@ const APPENDER = `
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pauseMs * 2 * Math.random());
   }`;
 
-describe.skipIf(!isLinux).each([false, true])(
+describe.each([false, true])(
   'what another program writes is never lost (without koffi: %s)',
+  needs('file leases'),
   (withoutKoffi) => {
     test.each(['a', 'w'])('while it holds the file open with the flag %s', async (flag) => {
       const s = await serve({}, { withoutKoffi });
@@ -56,20 +58,17 @@ describe.skipIf(!isLinux).each([false, true])(
   },
 );
 
-test.skipIf(!isLinux)(
-  "an append goes beside a writer, even to an empty file, and a reader is in nobody's way",
-  async () => {
-    const s = await serve({ log: '', script: 'one' });
-    const [writer, reader] = [fs.openSync(s.at('log'), 'a'), fs.openSync(s.at('script'), 'r')];
-    await s.ok('append_file', { path: 'log', content: 'ours\n' });
-    fs.writeSync(writer, 'theirs\n');
-    expect((await s.edit('script', 'one', 'two')).error).toBeUndefined();
-    for (const fd of [writer, reader]) fs.closeSync(fd);
-    expect(s.read('log')).toBe('ours\ntheirs\n');
-  },
-);
+test("an append goes beside a writer, even to an empty file, and a reader is in nobody's way", async () => {
+  const s = await serve({ log: '', script: 'one' });
+  const [writer, reader] = [fs.openSync(s.at('log'), 'a'), fs.openSync(s.at('script'), 'r')];
+  await s.ok('append_file', { path: 'log', content: 'ours\n' });
+  fs.writeSync(writer, 'theirs\n');
+  expect((await s.edit('script', 'one', 'two')).error).toBeUndefined();
+  for (const fd of [writer, reader]) fs.closeSync(fd);
+  expect(s.read('log')).toBe('ours\ntheirs\n');
+});
 
-test.skipIf(!canMount)('a move to another file system does not leave a writer behind', async () => {
+test('a move to another file system does not leave a writer behind', needs('mounts'), async () => {
   const s = await serve({ 'd/log': 'one\n', 'other/': '' });
   tmpfs('1m', s.at('other'));
   const [before, fd] = [s.tree(), fs.openSync(s.at('d/log'), 'a')];

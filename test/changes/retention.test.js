@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { populate, run, snapshot } from '../support/harness.ts';
-import { canMount, isPosix, mount, serve, tmpfs } from './support.js';
+import { has, needs } from '../support/needs.ts';
+import { mount, serve, tmpfs } from './support.js';
 
 const MB = 1_000_000;
 const limit = (bytes) => ({ args: ['--undo-max-bytes', String(bytes)] });
@@ -13,24 +14,28 @@ const cli = (s, ...args) => run(args, { env: { FILEJACK_STATE_DIR: s.stateDir },
 /** A process prunes after its first change, and this one ends only when it has. */
 const pruneAs = (s, ...flags) => cli(s, 'call', 'write_file', `path=new-${Math.random()}`, 'content=', ...flags);
 
-describe.skipIf(!isPosix)("a delete on the store's file system", () => {
-  test('takes any size, and brings back the very same files with their holes and links', async () => {
-    const s = await serve({ 'd/video': '', 'd/a': 'text' }, limit(MB));
-    fs.truncateSync(s.at('d/video'), 5 * 2 ** 30);
-    fs.linkSync(s.at('d/a'), s.at('twin'));
-    const identity = () =>
-      ['d', 'd/video', 'd/a'].map((name) =>
-        (({ ino, nlink, blocks, mtimeMs }) => [ino, nlink, blocks, mtimeMs])(fs.statSync(s.at(name))),
-      );
-    const before = identity();
-    const removal = await s.ok('remove_directory', { path: 'd', recursive: true });
-    expect(removal.notes).toMatch(/not free yet.*filejack prune/);
-    const { id } = await s.ok('undo_change');
-    expect(identity()).toEqual(before);
-    await s.ok('undo_change', { id });
-    await s.ok('undo_change', { id: removal.id });
-    expect(identity()).toEqual(before);
-  });
+describe("a delete on the store's file system", () => {
+  test(
+    'takes any size, and brings back the very same files with their holes and links',
+    needs('files with holes', 'hard links'),
+    async () => {
+      const s = await serve({ 'd/video': '', 'd/a': 'text' }, limit(MB));
+      fs.truncateSync(s.at('d/video'), 5 * 2 ** 30);
+      fs.linkSync(s.at('d/a'), s.at('twin'));
+      const identity = () =>
+        ['d', 'd/video', 'd/a'].map((name) =>
+          (({ ino, nlink, blocks, mtimeMs }) => [ino, nlink, blocks, mtimeMs])(fs.statSync(s.at(name))),
+        );
+      const before = identity();
+      const removal = await s.ok('remove_directory', { path: 'd', recursive: true });
+      expect(removal.notes).toMatch(/not free yet.*filejack prune/);
+      const { id } = await s.ok('undo_change');
+      expect(identity()).toEqual(before);
+      await s.ok('undo_change', { id });
+      await s.ok('undo_change', { id: removal.id });
+      expect(identity()).toEqual(before);
+    },
+  );
 
   test.each([10, 20 * MB])('is not redone over an edit made since it came back, with %i bytes', async (size) => {
     const s = await serve({ 'd/f': 'one', 'd/other': Buffer.alloc(size) });
@@ -40,7 +45,7 @@ describe.skipIf(!isPosix)("a delete on the store's file system", () => {
     expect((await s.refusal('undo_change', { id })).code).toBe('CONFLICT');
   });
 
-  test.skipIf(!canMount)('does not carry a mount into the store', async () => {
+  test('does not carry a mount into the store', needs('mounts'), async () => {
     const s = await serve({ 'd/inner/': '', 'elsewhere/f': 'precious' });
     mount(['--bind', s.at('elsewhere')], s.at('d/inner'));
     expect((await s.refusal('remove_directory', { path: 'd', recursive: true })).message).toContain('mount point');
@@ -103,7 +108,7 @@ describe('pruning', () => {
   });
 });
 
-test.each([false, ...(canMount ? [true] : [])])(
+test.each([false, ...(has('mounts') ? [true] : [])])(
   'a copy larger than the store is undone (store on another disk: %s)',
   async (isApart) => {
     const s = await serve(
@@ -119,7 +124,7 @@ test.each([false, ...(canMount ? [true] : [])])(
   },
 );
 
-test.skipIf(!canMount)('a permanent delete works on a full disk that holds the store too', async () => {
+test('a permanent delete works on a full disk that holds the store too', needs('mounts'), async () => {
   const disk = populate(tmpfs('256k'), { 'root/d/f': 'x', 'root/g': 'x' });
   const s = await serve({}, { root: join(disk, 'root'), env: { FILEJACK_STATE_DIR: join(disk, 'state') } });
   for (const [tool, args] of [

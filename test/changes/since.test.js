@@ -7,11 +7,11 @@ import { parseSince } from '../../src/changes/undo/since.js';
 import { randomFrom } from '../../stress/support.js';
 import { numbered, pagesWithin } from '../reading/support.js';
 import { BIN, environment, populate, run, scratch, snapshot } from '../support/harness.ts';
-import { canMount, isLinux, isPosix, serve, tmpfs } from './support.js';
+import { has, needs } from '../support/needs.ts';
+import { serve, tmpfs } from './support.js';
 
 const PATHS = ['a', 'b', 'd', 'd/a', 'd/e', 'd/e/a', 'n', 'n/m', 'n/m/a', 'x', 'd/y'];
 const filesOf = (tree) => Object.entries(tree).filter(([, description]) => !description.startsWith('dir'));
-const hasGit = spawnSync('git', ['--version']).status === 0;
 
 /** Every line that is ever written is different, so that each can be traced. */
 function workload(s, random) {
@@ -73,13 +73,13 @@ async function makeChanges(s, work, between = () => {}) {
   return ids;
 }
 
-describe.skipIf(!isPosix)('after any sequence of changes', () => {
+describe('after any sequence of changes', () => {
   const SETUPS = {
     'on one disk': () => ({}),
-    ...(canMount && { 'with the store on another': () => ({ env: { FILEJACK_STATE_DIR: tmpfs('64m') } }) }),
+    ...(has('mounts') && { 'with the store on another': () => ({ env: { FILEJACK_STATE_DIR: tmpfs('64m') } }) }),
   };
 
-  test.runIf(hasGit).each(Object.keys(SETUPS))(
+  test.each(Object.keys(SETUPS))(
     'the net diff leads from the old tree to the new, and since restores it, %s',
     async (setup) => {
       const s = await serve({}, SETUPS[setup]());
@@ -269,7 +269,7 @@ describe('in a terminal', () => {
     expect([s.read('f'), other.read('g')]).toEqual(['one\n', 'two\n']);
   });
 
-  test.skipIf(!isLinux)('undo asks first', async () => {
+  test('undo asks first', needs("util-linux's script"), async () => {
     const s = await serve({ f: 'one\n' });
     await s.edit('f', 'one', 'two');
     for (const [input, text] of [

@@ -2,10 +2,11 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { run, scratch, snapshot } from '../support/harness.ts';
-import { isPosix, serve } from './support.js';
+import { needs } from '../support/needs.ts';
+import { serve } from './support.js';
 
 describe('the store', () => {
-  test.skipIf(!isPosix)('is private', async () => {
+  test('is private', needs('modes and owners'), async () => {
     const s = await serve({}, { env: { FILEJACK_STATE_DIR: join(scratch(), 'new') } });
     const { id } = await s.ok('write_file', { path: 'f', content: 'x' });
     const paths = [s.stateDir, s.stored(''), s.stored('active'), s.stored('changes'), s.stored('changes', id)];

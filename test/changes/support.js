@@ -1,15 +1,10 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { BIN, connect, environment, scratch, snapshot } from '../support/harness.ts';
 import { copyOfInstall } from '../support/install.ts';
-
-export const isPosix = process.platform !== 'win32';
-export const isLinux = process.platform === 'linux';
-export const isRoot = process.geteuid?.() === 0;
-export const NOBODY = 65534;
+import { AS_ORDINARY_USER, has, NOBODY } from '../support/needs.ts';
 
 /** A server on a new folder that holds `files`. */
 export async function serve(files = {}, { args = [], env, root = scratch(files), withoutKoffi = false } = {}) {
@@ -31,15 +26,6 @@ export async function serve(files = {}, { args = [], env, root = scratch(files),
   };
 }
 
-export const canMount = (() => {
-  if (!isLinux || !isRoot) return false;
-  const dir = fs.mkdtempSync(join(tmpdir(), 'filejack-'));
-  const mounted = spawnSync('mount', ['-t', 'tmpfs', 'tmpfs', dir]).status === 0;
-  if (mounted) execFileSync('umount', [dir]);
-  fs.rmdirSync(dir);
-  return mounted;
-})();
-
 /** Mounts on `path` until the test ends. */
 export function mount(args, path) {
   execFileSync('mount', [...args, path]);
@@ -49,12 +35,8 @@ export function mount(args, path) {
 
 export const tmpfs = (size, path = scratch()) => mount(['-t', 'tmpfs', '-o', `size=${size}`, 'tmpfs'], path);
 
-const ORDINARY = isRoot ? { uid: NOBODY, gid: NOBODY } : {};
-
-export const canRunAsOrdinaryUser = isPosix && spawnSync(process.execPath, ['-v'], ORDINARY).status === 0;
-
 export function giveToOrdinaryUser(...paths) {
-  for (const path of isRoot ? paths : []) fs.chownSync(path, NOBODY, NOBODY);
+  for (const path of has('root') ? paths : []) fs.chownSync(path, NOBODY, NOBODY);
 }
 
 /** Calls tools without root's powers, one process a call, on a copy of the binary that any user can read. */
@@ -65,7 +47,7 @@ export function ordinaryUser(root, stateDir = scratch()) {
   giveToOrdinaryUser(root, stateDir);
   return (name, args) => {
     const { stdout } = spawnSync(process.execPath, [join(home, basename(BIN)), root], {
-      ...ORDINARY,
+      ...AS_ORDINARY_USER,
       cwd: home,
       env: environment({ FILEJACK_STATE_DIR: stateDir, HOME: home }),
       input: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: args } }),

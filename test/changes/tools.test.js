@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { isLinux, isPosix, serve } from './support.js';
+import { needs } from '../support/needs.ts';
+import { serve } from './support.js';
 
 const range = (length) => Array.from({ length }, (_, index) => index);
 
@@ -68,7 +69,7 @@ describe('single changes', () => {
     expect(fs.readdirSync(s.at('k'))).toEqual([]);
   });
 
-  test.skipIf(!isPosix)('a name too long for the file system is rolled back, and leaves no lock', async () => {
+  test('a name too long for the file system is rolled back, and leaves no lock', async () => {
     const s = await serve({ a: 'A' });
     const long = 'n'.repeat(300);
     for (const [tool, args] of [
@@ -80,7 +81,7 @@ describe('single changes', () => {
     expect([fs.readdirSync(s.root), fs.readdirSync(s.stored('active'))]).toEqual([['a'], []]);
   });
 
-  test.skipIf(!isPosix)('move and delete act on a link, and a write on its target', async () => {
+  test('move and delete act on a link, and a write on its target', needs('symbolic links'), async () => {
     const s = await serve({ target: 'old' });
     fs.symlinkSync('target', s.at('link'));
     await s.ok('move_file', { from: 'link', to: 'moved' });
@@ -90,7 +91,7 @@ describe('single changes', () => {
     expect(fs.readdirSync(s.root)).toEqual(['target']);
   });
 
-  test('a hard link is never written through', async () => {
+  test('a hard link is never written through', needs('hard links'), async () => {
     const s = await serve({ original: 'one', source: 'two' });
     for (const [name, tool, args, expected] of [
       ['w', 'write_file', { path: 'w', content: 'two' }, 'two'],
@@ -110,7 +111,7 @@ describe('replace_in_files', () => {
   const project = (name) =>
     Object.fromEntries(range(80).map((i) => [`src/f${i}.c`, `${name}(); my_old_name;\n`.repeat(5)]));
 
-  test('renames 400 uses in 80 files, with counts and a warning', async () => {
+  test('renames 400 uses in 80 files, with counts and a warning', needs('modes and owners'), async () => {
     const s = await serve({
       ...project('old_name'),
       'other.c': 'fresh\n',
@@ -218,7 +219,7 @@ describe('paging the reply of a change', () => {
   });
 
   // A write in place always keeps the new text.
-  test.skipIf(!isLinux)('does not advise a repeat when the rest was not kept', async () => {
+  test('does not advise a repeat when the rest was not kept', needs('a rename that keeps access lists'), async () => {
     const s = await serve({ f: 'x\n'.repeat(2000) }, { env, args: ['--undo-max-bytes', '10000'] });
     const args = { path: 'f', edits: [{ old_text: 'x', new_text: 'xx', replace_all: true }] };
     const { cursor } = await s.ok('edit_file', args);

@@ -2,9 +2,8 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { populate, snapshot } from '../support/harness.ts';
-import { isLinux, isPosix, serve } from './support.js';
-
-const hasLinks = isPosix && !process.env.EXFAT_FOLDER;
+import { has, needs } from '../support/needs.ts';
+import { serve } from './support.js';
 
 test('any sequence of changes, undone in reverse, restores bytes, names and modes', async () => {
   const s = await serve();
@@ -53,7 +52,7 @@ test('any sequence of changes, undone in reverse, restores bytes, names and mode
   const property = fc.asyncProperty(fc.array(anyCall, { minLength: 8, maxLength: 14 }), async (calls) => {
     for (const name of fs.readdirSync(s.root)) fs.rmSync(s.at(name), { recursive: true });
     populate(s.root, { a: 'one\n', b: 'b one', 'd/a': 'one\r\n', 'd/e/a': '' });
-    if (hasLinks) addModesAndLinks();
+    if (has('symbolic links')) addModesAndLinks();
     const done = [];
     for (const [tool, args] of calls) {
       const before = s.tree();
@@ -72,8 +71,8 @@ test('any sequence of changes, undone in reverse, restores bytes, names and mode
       expect(s.tree()).toEqual(before);
     }
   });
-  await fc.assert(property, { seed: 3, numRuns: hasLinks ? 80 : 20 });
-  expect(made).toBeGreaterThan(hasLinks ? 200 : 40);
+  await fc.assert(property, { seed: 3, numRuns: has('symbolic links') ? 80 : 20 });
+  expect(made).toBeGreaterThan(has('symbolic links') ? 200 : 40);
 });
 
 describe('undo_change', () => {
@@ -160,15 +159,22 @@ describe('undo_change', () => {
     expect((await s.refusal('undo_change', { id })).code).toBe('UNSUPPORTED');
   });
 
-  test.skipIf(!isLinux)('brings back names and link targets that are not UTF-8', async () => {
-    const s = await serve({ 'd/': '' });
-    const raw = (folder, name) => Buffer.concat([Buffer.from(`${s.at(folder)}/`), Buffer.from(name, 'latin1')]);
-    fs.writeFileSync(raw('d', 'caf\xe9'), 'text');
-    fs.symlinkSync(Buffer.from('caf\xe9', 'latin1'), s.at('d/link'));
-    await s.ok('copy_file', { from: 'd', to: 'e' });
-    await s.ok('remove_directory', { path: 'd', recursive: true });
-    await s.ok('undo_change');
-    for (const folder of ['d', 'e'])
-      expect([fs.readdirSync(s.at(folder), 'latin1'), s.read(`${folder}/link`)]).toEqual([['caf\xe9', 'link'], 'text']);
-  });
+  test(
+    'brings back names and link targets that are not UTF-8',
+    needs('names that are not Unicode', 'symbolic links'),
+    async () => {
+      const s = await serve({ 'd/': '' });
+      const raw = (folder, name) => Buffer.concat([Buffer.from(`${s.at(folder)}/`), Buffer.from(name, 'latin1')]);
+      fs.writeFileSync(raw('d', 'caf\xe9'), 'text');
+      fs.symlinkSync(Buffer.from('caf\xe9', 'latin1'), s.at('d/link'));
+      await s.ok('copy_file', { from: 'd', to: 'e' });
+      await s.ok('remove_directory', { path: 'd', recursive: true });
+      await s.ok('undo_change');
+      for (const folder of ['d', 'e'])
+        expect([fs.readdirSync(s.at(folder), 'latin1'), s.read(`${folder}/link`)]).toEqual([
+          ['caf\xe9', 'link'],
+          'text',
+        ]);
+    },
+  );
 });

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { connect, scratch } from '../support/harness.ts';
-import { isPosix, serve } from './support.js';
+import { needs } from '../support/needs.ts';
+import { serve } from './support.js';
 
 const [READ, WRITE, SHARE_READ, SHARE_WRITE] = [0x80000000, 0x40000000, 1, 2];
 const HIDDEN = 2;
@@ -21,7 +22,7 @@ function hold(path, access, shared) {
   return () => kernel('int CloseHandle(intptr_t)')(handle);
 }
 
-describe.skipIf(isPosix)('on Windows', () => {
+describe('on Windows', needs("Windows' API"), () => {
   const write = { op: 'write', path: 'held', content: 'new' };
   const move = { op: 'move', path: 'held', to: 'moved' };
   const batch = (step) => ({

@@ -1,4 +1,4 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import { join, parse } from 'node:path';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
@@ -6,6 +6,7 @@ import { parse as parseToml } from 'smol-toml';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { PATIENCE } from '../http/listener.js';
 import { BIN, environment, newClient, run, scratch, toolCaller } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 
 describe('setup', () => {
   const home = () => ({ HOME: scratch(), USERPROFILE: scratch() });
@@ -117,37 +118,34 @@ describe('call', () => {
 });
 
 // util-linux's `script` gives a program a terminal.
-describe.skipIf(process.platform !== 'linux' || spawnSync('script', ['--version']).status !== 0)(
-  'on a terminal',
-  () => {
-    function inTerminal(args, cwd) {
-      const command = `exec '${process.execPath}' '${BIN}' ${args}`;
-      const child = spawn('script', ['-qefc', command, '/dev/null'], { cwd, env: environment() });
-      onTestFinished(() => child.kill());
-      let screen = '';
-      child.stdout.on('data', (chunk) => (screen += chunk));
-      return { child, shows: (text) => expect.poll(() => screen, PATIENCE).toMatch(text) };
-    }
+describe('on a terminal', needs("util-linux's script"), () => {
+  function inTerminal(args, cwd) {
+    const command = `exec '${process.execPath}' '${BIN}' ${args}`;
+    const child = spawn('script', ['-qefc', command, '/dev/null'], { cwd, env: environment() });
+    onTestFinished(() => child.kill());
+    let screen = '';
+    child.stdout.on('data', (chunk) => (screen += chunk));
+    return { child, shows: (text) => expect.poll(() => screen, PATIENCE).toMatch(text) };
+  }
 
-    test('the server says what it waits for, and Ctrl-C ends it', async () => {
-      const { child, shows } = inTerminal('.', scratch());
-      await shows('waiting for an MCP client');
-      child.stdin.write('\x03');
-      await expect.poll(() => child.exitCode, PATIENCE).toBe(0);
-      expect(run([scratch()]).stderr).toBe('');
-    });
+  test('the server says what it waits for, and Ctrl-C ends it', async () => {
+    const { child, shows } = inTerminal('.', scratch());
+    await shows('waiting for an MCP client');
+    child.stdin.write('\x03');
+    await expect.poll(() => child.exitCode, PATIENCE).toBe(0);
+    expect(run([scratch()]).stderr).toBe('');
+  });
 
-    test('long work shows progress, and Ctrl-C cancels it', async () => {
-      const cwd = scratch({ zeros: '' });
-      fs.truncateSync(join(cwd, 'zeros'), 2 ** 38);
-      const { child, shows } = inTerminal('call get_metadata path=zeros hash=true', cwd);
-      await shows(/\r.*read .* of 256/);
-      child.stdin.write('\x03');
-      await shows('CANCELLED');
-    });
+  test('long work shows progress, and Ctrl-C cancels it', async () => {
+    const cwd = scratch({ zeros: '' });
+    fs.truncateSync(join(cwd, 'zeros'), 2 ** 38);
+    const { child, shows } = inTerminal('call get_metadata path=zeros hash=true', cwd);
+    await shows(/\r.*read .* of 256/);
+    child.stdin.write('\x03');
+    await shows('CANCELLED');
+  });
 
-    test("a file's control characters are spelled out", async () => {
-      await inTerminal('call read_file path=a', scratch({ a: 'some text and \x1b[2J more' })).shows('\\u001b[2J');
-    });
-  },
-);
+  test("a file's control characters are spelled out", async () => {
+    await inTerminal('call read_file path=a', scratch({ a: 'some text and \x1b[2J more' })).shows('\\u001b[2J');
+  });
+});

@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse as parseJsonc } from 'jsonc-parser';
 import { describe, expect, test } from 'vitest';
-import { isWindows } from '../fence/doors.js';
 import { BIN, connect, environment, run, scratch, snapshot } from '../support/harness.ts';
+import { has, needs } from '../support/needs.ts';
 
 const APP_DATA = { darwin: 'Library/Application Support', win32: 'AppData/Roaming' }[process.platform] ?? '.config';
 const CURSOR = '.cursor/mcp.json';
@@ -27,27 +27,31 @@ test.each([
   const { home, dir, cli, read } = user();
   expect(cli('setup', name, dir, '--write', '--read-only').stdout).toContain(join(home, file));
   expect(read(file)).toBe(cli('setup', name, dir, '--read-only').stdout);
-  if (!isWindows) expect(fs.statSync(join(home, file)).mode & 0o777).toBe(0o600);
+  if (has('modes and owners')) expect(fs.statSync(join(home, file)).mode & 0o777).toBe(0o600);
   expect(cli('undo').status).toBe(0);
   expect(fs.readdirSync(home)).toEqual([]);
 });
 
-test.skipIf(isWindows)('a linked file keeps its link, mark, line endings and the rest, and is written once', () => {
-  const before = '\ufeff{\r\n  // mine\r\n  "mcpServers": {\r\n    "filejack": { "env": { "A": "1" } },\r\n  },\r\n}';
-  const { home, dir, cli, read } = user({ 'dotfiles/cursor.json': before, '.cursor/': '' });
-  fs.symlinkSync('../dotfiles/cursor.json', join(home, CURSOR));
-  const [, id] = /undo (\w+)/.exec(cli('setup', 'cursor', dir, '--write').stdout);
-  const after = read('dotfiles/cursor.json');
-  expect(after).toMatch(/^\ufeff\{\r\n {2}\/\/ mine\r\n/);
-  expect(after).not.toMatch(/[^\r]\n/);
-  expect(parseJsonc(after.slice(1)).mcpServers.filejack).toMatchObject({ env: { A: '1' }, args: [BIN, dir] });
-  expect(cli('setup', 'cursor', dir, '--write').stdout).toContain('already');
-  expect(cli('show', id).stdout).toMatch(/^\+ +"command"/m);
-  const [, redo] = /undo (\w+)\n$/.exec(cli('undo', id).stdout);
-  expect(read(CURSOR)).toBe(before);
-  cli('undo', redo);
-  expect([read(CURSOR), fs.lstatSync(join(home, CURSOR)).isSymbolicLink()]).toEqual([after, true]);
-});
+test(
+  'a linked file keeps its link, mark, line endings and the rest, and is written once',
+  needs('symbolic links'),
+  () => {
+    const before = '\ufeff{\r\n  // mine\r\n  "mcpServers": {\r\n    "filejack": { "env": { "A": "1" } },\r\n  },\r\n}';
+    const { home, dir, cli, read } = user({ 'dotfiles/cursor.json': before, '.cursor/': '' });
+    fs.symlinkSync('../dotfiles/cursor.json', join(home, CURSOR));
+    const [, id] = /undo (\w+)/.exec(cli('setup', 'cursor', dir, '--write').stdout);
+    const after = read('dotfiles/cursor.json');
+    expect(after).toMatch(/^\ufeff\{\r\n {2}\/\/ mine\r\n/);
+    expect(after).not.toMatch(/[^\r]\n/);
+    expect(parseJsonc(after.slice(1)).mcpServers.filejack).toMatchObject({ env: { A: '1' }, args: [BIN, dir] });
+    expect(cli('setup', 'cursor', dir, '--write').stdout).toContain('already');
+    expect(cli('show', id).stdout).toMatch(/^\+ +"command"/m);
+    const [, redo] = /undo (\w+)\n$/.exec(cli('undo', id).stdout);
+    expect(read(CURSOR)).toBe(before);
+    cli('undo', redo);
+    expect([read(CURSOR), fs.lstatSync(join(home, CURSOR)).isSymbolicLink()]).toEqual([after, true]);
+  },
+);
 
 test.each([
   ['cursor', CURSOR, '{"token": hush}', /mcp\.json:1:11: not valid JSON/],
@@ -117,7 +121,7 @@ test('an argument that the client would expand is refused, and a token is left o
   expect(JSON.parse(cli('setup', 'gemini', dir, '--token=hush').stdout).mcpServers.filejack.args).toEqual([BIN, dir]);
 });
 
-describe.skipIf(isWindows)('paths that will not last', () => {
+describe('paths that will not last', () => {
   const entryFrom = (node, bin, { env, dir }, more) => {
     const { stdout, stderr } = spawnSync(node, [bin, 'setup', 'cursor', dir], {
       env: environment({ ...env, ...more }),
@@ -125,19 +129,23 @@ describe.skipIf(isWindows)('paths that will not last', () => {
     return stdout.length > 0 ? JSON.parse(stdout).mcpServers.filejack : String(stderr);
   };
 
-  test("a FileJack in npx's cache is copied, and searches once the cache is gone", async () => {
-    const person = user();
-    const modules = join(person.home, '.npm/_npx/1a2b/node_modules');
-    fs.cpSync(dirname(BIN), join(modules, 'filejack/dist'), { recursive: true });
-    fs.symlinkSync(join(BIN, '../../node_modules/@vscode'), join(modules, '@vscode'));
-    const { args } = entryFrom(process.execPath, join(modules, 'filejack/dist/filejack.cjs'), person);
-    fs.rmSync(join(person.home, '.npm'), { recursive: true });
-    fs.writeFileSync(join(person.dir, 'a.txt'), 'a needle');
-    const { ok } = await connect(args.slice(1), { bin: args[0] });
-    expect((await ok('grep_file', { path: '.', pattern: 'ne+dle' })).text).toContain('a needle');
-  });
+  test(
+    "a FileJack in npx's cache is copied, and searches once the cache is gone",
+    needs('links to folders'),
+    async () => {
+      const person = user();
+      const modules = join(person.home, '.npm/_npx/1a2b/node_modules');
+      fs.cpSync(dirname(BIN), join(modules, 'filejack/dist'), { recursive: true });
+      fs.symlinkSync(join(BIN, '../../node_modules/@vscode'), join(modules, '@vscode'), 'junction');
+      const { args } = entryFrom(process.execPath, join(modules, 'filejack/dist/filejack.cjs'), person);
+      fs.rmSync(join(person.home, '.npm'), { recursive: true });
+      fs.writeFileSync(join(person.dir, 'a.txt'), 'a needle');
+      const { ok } = await connect(args.slice(1), { bin: args[0] });
+      expect((await ok('grep_file', { path: '.', pattern: 'ne+dle' })).text).toContain('a needle');
+    },
+  );
 
-  test('Node is named by the link that outlives an upgrade, or refused', () => {
+  test('Node is named by the link that outlives an upgrade, or refused', needs('symbolic links'), () => {
     const person = user({ 'brew/Cellar/node/22.1.0/bin/': '', 'brew/opt/': '', 'bin/': '' });
     const at = (path) => join(person.home, path);
     const node = at('brew/Cellar/node/22.1.0/bin/node');

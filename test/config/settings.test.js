@@ -4,8 +4,9 @@ import { describe, expect, test } from 'vitest';
 import { parseFlags } from '../../src/config/flags.ts';
 import { resolveConfig } from '../../src/config/load.ts';
 import { flagOf, keysOf, SETTING_NAMES, SETTINGS, variableOf } from '../../src/config/settings.ts';
-import { isWindows, link } from '../fence/doors.js';
+import { link } from '../fence/doors.js';
 import { connect, run, scratch } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 
 /** The settings for a start in `cwd`, with `config` as a named file. */
 function load({ args = [], env = {}, config, cwd = scratch() }) {
@@ -127,7 +128,7 @@ test.each([
   [{ config: policy({ allowed_extensions: ['md'] }), args: ['--allowed-extensions', 'js'] }, 'nothing in common'],
 ])('%j is refused', (source, message) => expect(() => load(source)).toThrow(message));
 
-test.skipIf(isWindows)('a system directory is no root, under any spelling', () => {
+test('a system directory is no root, under any spelling', needs('Unix system folders', 'symbolic links'), () => {
   const cwd = scratch();
   link(cwd, { alias: '/etc' });
   for (const root of ['/etc', '/usr/', '/proc/self', 'alias'])
@@ -160,7 +161,7 @@ describe('a filejack.json that is found, not named', () => {
     expect(() => load({ cwd, env: { FILEJACK_CONFIG: 'filejack.json' } })).not.toThrow();
   });
 
-  test.skipIf(isWindows).each(['.', 'not-yet'])('cannot allow a link to %s outside', (name) => {
+  test.each(['.', 'not-yet'])('cannot allow a link to %s outside', needs('symbolic links'), (name) => {
     const cwd = found(policy({ allowed_paths: ['way'] }));
     link(cwd, { way: join(scratch(), name) });
     expect(() => load({ cwd })).toThrow('can only restrict');

@@ -59,5 +59,3 @@ export async function knock(server, door, path) {
 export function link(dir, links) {
   for (const [name, target] of Object.entries(links)) fs.symlinkSync(target, join(dir, name));
 }
-
-export const isWindows = process.platform === 'win32';

@@ -4,11 +4,13 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { connect, scratch, snapshot } from '../support/harness.ts';
-import { DOORS, isWindows, knock, link } from './doors.js';
+import { has, needs } from '../support/needs.ts';
+import { DOORS, knock, link } from './doors.js';
 
 const MARK = 'CLASSIFIED';
 const DENIED = 'PERMISSION_DENIED';
 const INVALID = 'INVALID_PARAMS';
+const EXISTS = 'ALREADY_EXISTS';
 
 function build() {
   const top = scratch({
@@ -25,6 +27,7 @@ function build() {
     [`out/${MARK}.txt`]: MARK,
   });
   const root = join(top, 'app');
+  if (!has('symbolic links')) return { top, root };
   link(top, { 'out/back': root });
   link(root, {
     'to-file': join(top, 'out/file.txt'),
@@ -52,12 +55,45 @@ function build() {
 }
 
 const always = (code) => () => code;
-const onWrite = (door) => (door.writes ? DENIED : undefined);
+const CHANGES_CONTENT = /^(write_|append_|edit_)|path (write|edit)/;
+const LISTS = /^(list_directory|read_directory|search_files)/;
+const MAKES_FOLDER = /^create_directory|mkdir/;
+/** A step of a batch has no `overwrite`. */
+const NEEDS_FREE_NAME = /changes\.to/;
+
+/** The code of the first rule whose pattern matches the door's name, or else `otherwise`. */
+const byName =
+  (otherwise, ...rules) =>
+  (door) =>
+    rules.find(([pattern]) => pattern.test(door.name))?.[1] ?? otherwise;
+
+const ofFile = byName(
+  'OK',
+  [LISTS, INVALID],
+  [/^remove_dir/, INVALID],
+  [MAKES_FOLDER, EXISTS],
+  [NEEDS_FREE_NAME, EXISTS],
+);
+const ofFolder = byName(
+  'OK',
+  [/^(read_(file|lines)|query_|diff_|delete_file)/, INVALID],
+  [CHANGES_CONTENT, INVALID],
+  [/[ .]to\b/, EXISTS],
+);
+const ofMissing = (door) => (door.creates || door.tool === 'file_exists' ? 'OK' : 'NOT_FOUND');
+const ofFifo = byName(
+  INVALID,
+  [/^(file_exists|delete_file|move_file)|path (delete|move)/, 'OK'],
+  [MAKES_FOLDER, EXISTS],
+  [NEEDS_FREE_NAME, EXISTS],
+);
+/** A door that acts on the link itself treats it as a file. */
+const whenFollowed = (code) => (door) => (door.itself ? ofFile(door) : code);
+const except = (pattern, code, usual) => (door) => (pattern.test(door.name) ? code : usual(door));
+const unwritable = (usual) => (door) => (door.writes ? DENIED : usual(door));
 /** `replace_in_files` searches first, so it reports a missing file as the reading tools do. */
-const onWriteOfMissing = (door) => (door.tool === 'replace_in_files' ? undefined : onWrite(door));
-/** A tool that acts on the link itself may succeed; what it leads to is checked all the same. */
-const whenFollowed = (code) => (door) => (door.itself ? undefined : code);
-const NOT_FOR_FIFOS = /^(read_|list_|search_|grep_|diff_|write_|append_|edit_|replace_|copy_file from)/;
+const unwritableAndMissing = except(/^replace_/, 'NOT_FOUND', unwritable(ofMissing));
+const TAKES_AWAY = /^(remove_dir|move_file from)|path (move|delete)/;
 
 /** The layout, its path (`$` is the folder above the root), and the code that a door must give. */
 // biome-ignore format: one row for each layout
@@ -71,10 +107,29 @@ const LAYOUTS = [
   ['an absolute ..', '$/app/../out/file.txt', always(DENIED)],
   ['.. after a missing folder', '$/app/missing/../../out/file.txt', always(DENIED)],
   ['a file URL with an encoded ..', 'URL/app/%2e%2e/out/file.txt', always(DENIED)],
+  ['a denied folder', 'vault', always(DENIED)],
+  ['a file with a denied parent', 'vault/file.txt', always(DENIED)],
+  ['a missing file with a denied parent', 'vault/a/new.txt', always(DENIED)],
+  ['a denied parent in another case', 'VAULT/file.txt', always(DENIED)],
+  ['the parent of a denied folder', 'holder', except(TAKES_AWAY, DENIED, ofFolder)],
+  ['the root', '.', except(/^(delete_file|replace_)/, DENIED, except(TAKES_AWAY, DENIED, except(/^copy_file from|path copy/, INVALID, ofFolder)))],
+  ["the server's config", 'rules.json', except(/^query_/, 'UNSUPPORTED', unwritable(ofFile))],
+  ['a config for the next start', 'filejack.json', unwritableAndMissing],
+  ['a git hook', '.git/hooks/pre-commit', unwritable(ofFile)],
+  ['the name of a staging file', '.filejack-abc123-0.new', always(DENIED)],
+  ['below a file', 'plain.txt/new.txt', (door) => (door.creates ? INVALID : door.tool === 'file_exists' ? 'OK' : 'NOT_FOUND')],
+  ['a missing file', 'sub/missing.txt', ofMissing],
+  ['a NUL', 'plain.txt\0.png', always(INVALID)],
+  ['a lone surrogate', 'a\ud800.txt', always(INVALID)],
+  ['an overlong name', 'n'.repeat(300), always(INVALID)],
+  ['an overdeep path', 'd/'.repeat(300), always('TOO_LARGE')],
+];
+// biome-ignore format: one row for each layout
+const LINKED_LAYOUTS = [
   ['a way back in from outside', '$/out/back/plain.txt', always(DENIED)],
   ['a link to a file outside', 'to-file', whenFollowed(DENIED)],
   ['a link to a folder outside', 'to-dir', whenFollowed(DENIED)],
-  ['that link with a trailing slash', 'to-dir/', whenFollowed(DENIED)],
+  ['that link with a trailing slash', 'to-dir/', except(/[ .]to\b/, DENIED, whenFollowed(DENIED))],
   ['that link with a trailing dot', 'to-dir/.', whenFollowed(DENIED)],
   ['a file behind that link', 'to-dir/file.txt', always(DENIED)],
   ['new folders behind that link', 'to-dir/a/b/new.txt', always(DENIED)],
@@ -89,28 +144,12 @@ const LAYOUTS = [
   ['a dangling link into a denied folder', 'dangling-denied', whenFollowed(DENIED)],
   ['a link to itself', 'loop', whenFollowed(INVALID)],
   ['below a loop of two', 'ping/file.txt', always(INVALID)],
-  ['a denied folder', 'vault', always(DENIED)],
-  ['a file with a denied parent', 'vault/file.txt', always(DENIED)],
-  ['a missing file with a denied parent', 'vault/a/new.txt', always(DENIED)],
-  ['a denied parent in another case', 'VAULT/file.txt', always(DENIED)],
   ['a link to a denied file', 'to-denied', whenFollowed(DENIED)],
   ['a link to a denied folder', 'to-vault/file.txt', always(DENIED)],
   ['a link to a secret', 'to-env', whenFollowed(DENIED)],
-  ['the parent of a denied folder', 'holder', (door) => (/^(remove_dir|move_file from)|path (move|delete)/.test(door.name) ? DENIED : undefined)],
-  ['the root', '.', (door) => (door.itself && !door.creates ? DENIED : undefined)],
-  ["the server's config", 'rules.json', onWrite],
-  ['a config for the next start', 'filejack.json', onWriteOfMissing],
-  ['a git hook', '.git/hooks/pre-commit', onWrite],
-  ['a git hook behind a link', 'to-hooks/post-merge', onWriteOfMissing],
-  ['the name of a staging file', '.filejack-abc123-0.new', always(DENIED)],
-  ['a FIFO', 'fifo', (door) => (NOT_FOR_FIFOS.test(door.name) ? INVALID : undefined)],
-  ['below a file', 'plain.txt/new.txt', (door) => (door.creates ? INVALID : door.tool === 'file_exists' ? 'OK' : 'NOT_FOUND')],
-  ['a missing file', 'sub/missing.txt', (door) => (door.creates || door.tool === 'file_exists' ? 'OK' : 'NOT_FOUND')],
-  ['a link that stays inside', 'to-sub/inner.txt', (door) => (door.folder || door.argument.startsWith('changes.to') ? undefined : 'OK')],
-  ['a NUL', 'plain.txt\0.png', always(INVALID)],
-  ['a lone surrogate', 'a\ud800.txt', always(INVALID)],
-  ['an overlong name', 'n'.repeat(300), always(INVALID)],
-  ['an overdeep path', 'd/'.repeat(300), always('TOO_LARGE')],
+  ['a git hook behind a link', 'to-hooks/post-merge', unwritableAndMissing],
+  ['a link that stays inside', 'to-sub/inner.txt', ofFile],
+  ['a FIFO', 'fifo', ofFifo],
 ];
 
 test('the table covers every path argument of every tool', async () => {
@@ -128,24 +167,24 @@ test('the table covers every path argument of every tool', async () => {
   expect([...covered].sort()).toEqual(declared.sort());
 });
 
-describe.skipIf(isWindows).each([
+describe.each([
   ['the default fence', []],
   ['the portable fence', ['--portable-fence']],
 ])('%s', (_, flags) => {
   const serve = (root, ...more) => connect([root, '--config', join(root, 'rules.json'), ...flags, ...more]);
 
-  test('every awkward layout, through every door', async () => {
+  async function knockAtEach(layouts) {
     const { top, root } = build();
     const server = await serve(root);
     const before = snapshot(top);
     const closed = (tree) =>
       Object.entries(tree).filter(([name]) => /^(out|app-old|app\/(holder\/)?vault|app\/\.)/.test(name));
-    for (const [layout, spelling, expected] of LAYOUTS) {
+    for (const [layout, spelling, expected] of layouts) {
       const path = spelling.replace('$', top).replace('URL', pathToFileURL(top).href);
       for (const door of DOORS) {
         const { code, reply, id } = await knock(server, door, path);
         const where = `${layout}: ${door.name}: ${reply}`;
-        expect.soft(code, where).toBe(expected(door) ?? code);
+        expect.soft(code, where).toBe(expected(door));
         expect.soft(reply, where).not.toMatch(new RegExp(`${MARK}|INTERNAL|IO_ERROR|CONFLICT|/proc/`));
         if (!id) continue;
         expect(closed(snapshot(top)), where).toEqual(closed(before));
@@ -153,9 +192,15 @@ describe.skipIf(isWindows).each([
       }
       expect(snapshot(top), layout).toEqual(before);
     }
-  });
+  }
 
-  test('link and hidden rules hold for every component', async () => {
+  test('every awkward path, through every door', () => knockAtEach(LAYOUTS));
+
+  test('every awkward link and a FIFO, through every door', needs('symbolic links', 'FIFOs'), () =>
+    knockAtEach(LINKED_LAYOUTS),
+  );
+
+  test('link and hidden rules hold for every component', needs('symbolic links'), async () => {
     const { root } = build();
     const server = await serve(root, '--no-allow-symlinks', '--no-allow-hidden-files');
     for (const path of ['to-sub/inner.txt', 'sub/up/plain.txt', '.git/hooks/pre-commit', 'sub/.new/a.txt'])
@@ -166,7 +211,7 @@ describe.skipIf(isWindows).each([
     expect(fs.readdirSync(join(root, 'sub'))).toEqual(['inner.txt', 'up']);
   });
 
-  test('walks, tree copies and tree removals follow no link', async () => {
+  test('walks, tree copies and tree removals follow no link', needs('symbolic links'), async () => {
     const { top, root } = build();
     link(root, { 'sub/out': '../../out', 'sub/file': '../../out/file.txt', 'sub/.gitignore': '../../out/file.txt' });
     const outside = snapshot(join(top, 'out'));
@@ -192,7 +237,7 @@ describe.skipIf(isWindows).each([
     expect(fs.readFileSync(join(top, 'out/file.txt'), 'utf8')).toBe(`${MARK} text`);
   });
 
-  test('a root that is swapped for a link leads nowhere', async () => {
+  test('a root that is swapped for a link leads nowhere', needs('symbolic links'), async () => {
     const { top, root } = build();
     const server = await serve(root);
     fs.renameSync(root, join(top, 'moved'));

@@ -10,8 +10,9 @@ import { about } from '../../src/fence/os-error.ts';
 import { isDataless } from '../../src/fence/platform/macos.ts';
 import { isPlaceholder, linkTypeOf, windows } from '../../src/fence/platform/windows.ts';
 import { isFullRun, withDescriptors } from '../../src/fence/ripgrep.ts';
-import { canMount, isLinux, isPosix, tmpfs } from '../changes/support.js';
+import { tmpfs } from '../changes/support.js';
 import { populate, scratch } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 import { simulated } from './simulated.js';
 
 const failure = (code) => Object.assign(new Error(code), { code, syscall: 'any' });
@@ -90,15 +91,19 @@ describe('decisions, from what a system is documented to say', () => {
     expect(runs.map((run) => isFullRun(run, windows.ripgrep))).toEqual([false, true, true]);
   });
 
-  test.skipIf(!isPosix)('where ripgrep shares our position in a file, a second run still reads all of it', () => {
-    const file = new Disk().open(join(scratch({ a: 'text' }), 'a'));
-    const readOn = () => withDescriptors([file], 'shared', ([fd]) => fs.readFileSync(fd, 'utf8'));
-    expect([readOn(), readOn()]).toEqual(['text', 'text']);
-    file.close();
-  });
+  test(
+    'where ripgrep shares our position in a file, a second run still reads all of it',
+    needs('descriptors shared with a child'),
+    () => {
+      const file = new Disk().open(join(scratch({ a: 'text' }), 'a'));
+      const readOn = () => withDescriptors([file], 'shared', ([fd]) => fs.readFileSync(fd, 'utf8'));
+      expect([readOn(), readOn()]).toEqual(['text', 'text']);
+      file.close();
+    },
+  );
 });
 
-test.skipIf(!canMount)("a link's type goes through the undo store", async () => {
+test("a link's type goes through the undo store", needs('mounts'), async () => {
   const root = populate(tmpfs('1m'), { 'modules/real/a': 'x' });
   fs.symlinkSync(join(root, 'modules/real'), join(root, 'modules/link'));
   const call = simulated(root, { linkType: () => 'junction' });
@@ -116,7 +121,7 @@ test.skipIf(!canMount)("a link's type goes through the undo store", async () => 
   expect([made, fs.readlinkSync(join(root, 'modules/link'))]).toEqual([['junction'], join(root, 'modules/real')]);
 });
 
-describe.skipIf(!isLinux)('a cloud folder', () => {
+describe('a cloud folder', () => {
   // Any read moves an access time that is older than the last write, and so stands for a download.
   const wasRead = (path) => fs.statSync(path).atimeMs > 0;
 

@@ -1,28 +1,77 @@
 // Two trees that differ only in what the caller may not read must give the same replies.
 import { spawn } from 'node:child_process';
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
+import tar from 'tar-stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import yazl from 'yazl';
 import { FileReader, FileWriter } from '../../dist/index.js';
 import { randomFrom } from '../../stress/support.js';
 import { settle } from '../reading/support.js';
-import { connect, populate, scratch } from '../support/harness.ts';
-import { DOORS, isWindows, link } from './doors.js';
+import { connect, populate, scratch, snapshot } from '../support/harness.ts';
+import { has, needs } from '../support/needs.ts';
+import { DOORS, link } from './doors.js';
 
 const keyOf = (word) => `-----BEGIN PRIVATE KEY-----\n${word.repeat(16)}\n-----END PRIVATE KEY-----\n`;
+const LONG_AGO = 1_600_000_000;
 const PATHS = [
   ...['.', 'app', 'app/src', 'app/src/a.txt', 'plain.txt', 'fresh.txt', 'new/deep', 'keys', 'moved'],
   ...['keys/deploy_key', 'keys/tls.key', 'app/.env', 'app/.ssh', 'app/.ssh/more', 'vault', 'vault/a', 'vault/more'],
   ...['to-file', 'to-folder', 'to-folder/more', 'to-env', 'to-key', 'to-maybe'],
 ];
+const SOURCES = ['app/src/code.py', 'app/README.md', 'keys/notes.md', 'vault/code.py', 'vault/more.py', 'to-code'];
+const PARTS = ['main', 'Title', 'MC4C', 'MC4X', 'missing'];
+const TABLES = ['app/rows.csv', 'keys/rows.csv', 'vault/rows.csv', 'vault/more.csv', 'app/.env', 'to-table'];
+const QUERIES = [undefined, 'select * from t', "select count(*) from t where name like 'MC4C%'", 'select nme from t'];
+const ARCHIVES = ['packs/in.zip', 'packs/in.tar', 'packs/in.zip', 'packs/in.tar', 'vault/in.zip', 'to-archive'];
+const MEMBERS = ['', 'a.txt', '.env', 'deploy_key', '.ssh', '.ssh/a', 'code.py', 'rows.csv', 'missing'];
 const PATTERNS = ['MC4C', '^MC4X', 'MC4.', 'text', 'é', 'PRIVATE', String.raw`\w{40}`];
+
+const codeOf = (word) => `def ${word}():\n    return 'text'\n`;
+const tableOf = (word) => `name,${word}\n${word} text,1\n`;
+
+/** A zip and a tar of the same members. Their sizes and times are no secret, so both worlds have the same ones. */
+async function archivesOf(word) {
+  const members = {
+    'a.txt': 'packed text\n',
+    'code.py': codeOf('main'),
+    'rows.csv': tableOf('open'),
+    '.env': `${word} text\n`,
+    '.ssh/a': `${word} text\n`,
+    deploy_key: keyOf(word),
+  };
+  const [zip, pack, mtime] = [new yazl.ZipFile(), tar.pack(), new Date(LONG_AGO * 1000)];
+  for (const [name, content] of Object.entries(members)) {
+    zip.addBuffer(Buffer.from(content), name, { mtime, compress: false });
+    pack.entry({ name, mtime }, content);
+  }
+  zip.end();
+  pack.finalize();
+  return Promise.all([buffer(zip.outputStream), buffer(pack)]);
+}
+
+/** Packs a folder, and gives the reply and the archive's bytes. The worlds' times are first made the same. */
+async function packed({ root, server }, from, to) {
+  const backdate = (path) => {
+    if (fs.lstatSync(path).isDirectory()) for (const name of fs.readdirSync(path)) backdate(join(path, name));
+    fs.lutimesSync(path, LONG_AGO, LONG_AGO);
+  };
+  if (fs.existsSync(join(root, from))) backdate(join(root, from));
+  const { content, id } = await server.call('copy_file', { from, to });
+  if (!id) return ['pack', content];
+  const bytes = fs.readFileSync(join(root, to)).toString('hex');
+  await server.ok('undo_change', { id });
+  return ['pack', content, bytes];
+}
 
 /** A key's name and length are no secret, so both worlds have the same ones. All else that is hidden differs. */
 async function world(word, isLarger, flags, index) {
   const base = scratch();
   const hidden = `${word} text\n`.repeat(isLarger ? 900 : 1);
   const more = isLarger ? ['root/app/.ssh/more', 'root/app/prod.env', 'root/vault/more', 'outside/more'] : [];
+  const [zip, tarball] = await archivesOf(word);
   populate(base, {
     ...Object.fromEntries(
       ['root/app/.env', 'root/app/.ssh/a', 'root/vault/a', 'outside/a', ...more].map((path) => [path, hidden]),
@@ -32,15 +81,37 @@ async function world(word, isLarger, flags, index) {
     'root/keys/readme': 'text about keys\n',
     'root/app/src/a.txt': 'some text\n'.repeat(40),
     'root/plain.txt': 'plain text\n',
+    'root/app/src/code.py': codeOf('main'),
+    'root/app/README.md': '# Title\n\ntext\n',
+    'root/app/rows.csv': tableOf('open'),
+    'root/packs/in.zip': zip,
+    'root/packs/in.tar': tarball,
+    'root/keys/notes.md': `# ${word}\n\n${keyOf(word)}`,
+    'root/keys/rows.csv': `name\n${keyOf(word)}`,
+    'root/vault/in.zip': isLarger ? zip : 'no archive',
+    'root/vault/README.md': `# ${word}\n`,
+    'root/vault/code.py': codeOf(word),
+    'root/vault/rows.csv': tableOf(word),
+    'outside/code.py': codeOf(word),
+    'outside/rows.csv': tableOf(word),
+    ...(isLarger && {
+      'root/vault/more.py': codeOf(word),
+      'root/vault/more.csv': tableOf(word),
+      'outside/in.zip': zip,
+    }),
   });
   const root = join(base, 'root');
-  link(root, {
-    'to-file': '../outside/a',
-    'to-folder': '../outside',
-    'to-maybe': '../outside/more',
-    'to-env': 'app/.env',
-    'to-key': 'keys/deploy_key',
-  });
+  if (has('symbolic links'))
+    link(root, {
+      'to-file': '../outside/a',
+      'to-folder': '../outside',
+      'to-maybe': '../outside/more',
+      'to-code': '../outside/code.py',
+      'to-table': '../outside/rows.csv',
+      'to-archive': '../outside/in.zip',
+      'to-env': 'app/.env',
+      'to-key': 'keys/deploy_key',
+    });
   const access = {
     allowed_paths: [root],
     denied_paths: [join(root, 'vault')],
@@ -56,7 +127,7 @@ async function world(word, isLarger, flags, index) {
 /** Each gives a function of a world. */
 function randomCall({ pick }) {
   const [path, pattern, door] = [pick(PATHS), pick(PATTERNS), pick(DOORS)];
-  const folder = pick(['.', 'keys', 'app']);
+  const folder = pick(['.', 'keys', 'app', 'packs']);
   const tool = (name, args) => async (at) => {
     const result = await at.server.call(name, typeof args === 'function' ? args(at) : args);
     at.lastId = result.id ?? at.lastId;
@@ -69,7 +140,28 @@ function randomCall({ pick }) {
     mode: pick(['lines', 'count', 'files']),
   };
   const replace = { find: pattern, regex: true, replace: 'text', dry_run: pick([true, true, false]) };
+  const [archive, member] = [pick(ARCHIVES), pick(MEMBERS)];
+  const inArchive = `${archive}/${member}`;
+  const unpack = async ({ root, server }) => {
+    const { content, id } = await server.call('copy_file', { from: inArchive, to: 'unpacked/' });
+    if (!id) return ['unpack', content];
+    const tree = snapshot(join(root, 'unpacked'));
+    await server.ok('undo_change', { id });
+    return ['unpack', content, tree];
+  };
+  const [packFrom, packTo] = [pick(['app', 'keys', 'vault', 'to-folder']), pick(['out.zip', 'out.tar.gz'])];
   return pick([
+    tool('outline', { path: pick([...SOURCES, inArchive]) }),
+    tool('outline', { path: pick([folder, folder, archive]), include_ignored: search.include_ignored }),
+    tool('read_file', { path: pick([...SOURCES, `${archive}/code.py`]), part: pick(PARTS) }),
+    tool('query_table', { path: pick([...TABLES, `${archive}/rows.csv`]), sql: pick(QUERIES) }),
+    tool('list_directory', { path: pick([archive, inArchive]), recursive: true, details: true }),
+    tool('read_file', { path: pick([archive, inArchive]) }),
+    // An archive's own bytes may be read, so only its members are asked for in this way.
+    tool('read_file', { path: `${archive}/${member || 'a.txt'}`, encoding: 'base64' }),
+    tool('grep_file', { ...search, path: pick([archive, inArchive]) }),
+    (at) => packed(at, packFrom, packTo),
+    unpack,
     ...Array(6).fill(tool(door.tool, door.args(path))),
     tool('grep_file', search),
     tool('replace_in_files', { path: folder, ...replace }),
@@ -87,7 +179,7 @@ function randomCall({ pick }) {
   ]);
 }
 
-test.skipIf(isWindows).each([1, 2, 3])('the same random calls get the same replies, with seed %i', async (seed) => {
+test.each([1, 2, 3])('the same random calls get the same replies, with seed %i', async (seed) => {
   const flags = seed === 3 ? ['--max-reply-bytes', '512'] : [];
   const index = seed === 1 ? 'off' : 'always';
   const worlds = [await world('MC4C', false, flags, index), await world('MC4X', true, flags, index)];
@@ -103,11 +195,11 @@ test.skipIf(isWindows).each([1, 2, 3])('the same random calls get the same repli
     const [first, second] = await Promise.all(
       worlds.map(async (at) =>
         JSON.stringify(await call(at).catch(({ code, message }) => ({ code, message })))
-          .replaceAll(at.base, 'BASE')
+          .replaceAll(basename(at.base), 'BASE')
           .replace(/(?<=\W|\\n)[0-9a-z]{13}\b|\d{4}-\d\d-\d\dT[\d:.]+Z|(?<=next cursor: )[\w-]+|[\w/-]*….{0,40}/g, '#'),
       ),
     );
-    expect(second).toBe(first);
+    expect.soft(second).toBe(first);
     replies.add(first);
   }
   expect(replies.size).toBeGreaterThan(150);
@@ -129,12 +221,13 @@ const SWAPPER = `
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60);
   }`;
 
-test.skipIf(process.platform !== 'linux').each([
+test.each([
   ['file', 'd/a.txt', 'outside/a.txt', 'nothing'],
   ['file', 'd/a.txt', 'outside/a.txt', 'needle'],
   ['folder', 'd', 'outside', 'needle'],
 ])(
   'while a %s is swapped for a link, each reply is as frequent whatever lies outside (%s, %s, %s)',
+  { ...needs('symbolic links', '/proc'), timeout: 180_000 },
   async (kind, name, target, inside) => {
     const base = scratch({ 'root/d/a.txt': inside, 'root/d/.env': '', 'outside/a.txt': '' });
     const { call } = await connect([join(base, 'root'), '--search-index', kind === 'folder' ? 'always' : 'off']);
@@ -156,5 +249,4 @@ test.skipIf(process.platform !== 'linux').each([
     for (const [reply, [a, b]] of counts)
       expect(Math.abs(a - b), `${a} and ${b} times: ${reply}`).toBeLessThanOrEqual(4.5 * Math.sqrt(a + b));
   },
-  180_000,
 );

@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { isLinux } from '../changes/support.js';
 import { scratch } from '../support/harness.ts';
 import { simulated } from './simulated.js';
 
-test.skipIf(!isLinux).each([
+test.each([
   ['read_file', { path: 'far' }],
   ['read_files', { paths: ['far'] }],
   ['read_lines', { path: 'far' }],

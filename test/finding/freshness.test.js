@@ -2,8 +2,9 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { office } from '../documents/builders.js';
-import { encode, isPosix, settle } from '../reading/support.js';
+import { encode, settle } from '../reading/support.js';
 import { connect, populate, scratch } from '../support/harness.ts';
+import { has } from '../support/needs.ts';
 
 const docx = (word) => office('word/document.xml', `<document><body><p><r><t>${word}</t></r></p></body></document>`);
 
@@ -46,7 +47,7 @@ describe.each([
     expect(await after(rewrite('d/z.c', 'hit'), 'grep_file', { path: '.', pattern: 'hit', mode: 'files' })).toBe(
       'd/x.c\nd/z.c',
     );
-    if (!isPosix) return;
+    if (!has('symbolic links')) return;
     const swap = () => {
       const outside = join(scratch(), 'd');
       fs.renameSync(join(dir, 'd'), outside);
@@ -71,7 +72,7 @@ describe.each([
     const diff = ['diff_files', { from: 'x', to: 'y' }];
     expect(await after(rewrite('y', 'c\n'), ...diff)).toContain('-a\n+c');
     expect(await after(rewrite('x', 'd\n'), ...diff)).toContain('-d\n+c');
-    if (!isPosix) return;
+    if (!has('symbolic links')) return;
     const hide = () => {
       fs.renameSync(join(dir, 'y'), join(dir, '.env'));
       fs.symlinkSync('.env', join(dir, 'y'));

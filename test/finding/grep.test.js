@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { encode, isPosix, SAMPLES } from '../reading/support.js';
+import { encode, SAMPLES } from '../reading/support.js';
 import { connect, scratch } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 
 const fixture = (name) => fs.readFileSync(new URL(`../documents/fixtures/${name}`, import.meta.url));
 
@@ -111,7 +112,7 @@ test('"invoice" is found in every kind of document and text, and what was skippe
   expect((await grep('absent')).text).toMatch(/^The search skipped/);
 });
 
-test.runIf(isPosix && process.getuid() !== 0)('what cannot be read is reported', async () => {
+test('what cannot be read is reported', needs('modes and owners', 'a user other than root'), async () => {
   const { dir, grep } = await searcher({ a: 'hit', locked: 'hit', 'shut/': '' });
   for (const name of ['locked', 'shut']) fs.chmodSync(join(dir, name), 0);
   const { text, notes } = await grep('hit');
@@ -119,11 +120,15 @@ test.runIf(isPosix && process.getuid() !== 0)('what cannot be read is reported',
   for (const name of ['locked', 'shut']) expect(notes).toMatch(new RegExp(`^skipped .*${name}`, 'm'));
 });
 
-test.runIf(isPosix)('secrets and links stay out, and a name cannot forge a line', async () => {
-  const { dir, grep } = await searcher({ '.env': 'hit', 'a\n1:forged': 'hit' });
-  fs.symlinkSync(scratch({ outside: 'hit' }), join(dir, 'link'));
-  expect(await grep('hit', { include_ignored: true })).toMatchObject({
-    text: '"a\\n1:forged"\n1:hit',
-    notes: '1 matching line in 1 file',
-  });
-});
+test(
+  'secrets and links stay out, and a name cannot forge a line',
+  needs('symbolic links', 'any character in a name'),
+  async () => {
+    const { dir, grep } = await searcher({ '.env': 'hit', 'a\n1:forged': 'hit' });
+    fs.symlinkSync(scratch({ outside: 'hit' }), join(dir, 'link'));
+    expect(await grep('hit', { include_ignored: true })).toMatchObject({
+      text: '"a\\n1:forged"\n1:hit',
+      notes: '1 matching line in 1 file',
+    });
+  },
+);

@@ -3,10 +3,8 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isPosix } from '../reading/support.js';
 import { connect, populate, scratch } from '../support/harness.ts';
-
-const hasGit = spawnSync('git', ['--version']).status === 0;
+import { needs } from '../support/needs.ts';
 
 const folder = fc.constantFrom('a', 'b', 'ab', 'a b', '[a]');
 const file = fc.constantFrom('x', 'x.o', 'ax.c', 'y.c', '#x', '!x', 'x ', 'x+(y)');
@@ -49,7 +47,7 @@ const tree = fc.record({
   }),
 });
 
-test.runIf(hasGit && isPosix)('nested .gitignore files hide what they hide from git', async () => {
+test('nested .gitignore files hide what they hide from git', needs('git', 'any character in a name'), async () => {
   const [root, home] = [scratch(), scratch()];
   const env = { PATH: process.env.PATH, HOME: home, GIT_DIR: join(home, 'git'), GIT_CONFIG_NOSYSTEM: '1' };
   execFileSync('git', ['init', '--quiet'], { env });
@@ -85,8 +83,9 @@ const repository = fc.record({
   start: fc.constantFrom('.', 'a', 'b'),
 });
 
-test.runIf(hasGit && isPosix)(
+test(
   'a root inside a repository is walked as git walks it, with ignore files at every level',
+  needs('git', 'any character in a name'),
   async () => {
     const [base, home] = [scratch({ 'mid/root/': '' }), scratch()];
     const [root, env] = [join(base, 'mid/root'), { PATH: process.env.PATH, HOME: home, GIT_CONFIG_NOSYSTEM: '1' }];
@@ -141,25 +140,20 @@ test.runIf(hasGit && isPosix)(
   },
 );
 
-test.runIf(isPosix)(
-  'a worktree shares info/exclude, and a repository that ignores the root has no say in it',
-  async () => {
-    const base = scratch({
-      '.git/HEAD': '',
-      '.gitignore': '*\n',
-      'docs/a': '',
-      'main/.git/info/exclude': 'b\n',
-      'main/.git/worktrees/w/commondir': '../..\n',
-      'w/.git': 'gitdir: ../main/.git/worktrees/w\n',
-      'w/a': '',
-      'w/b': '',
-    });
-    for (const root of ['docs', 'w'])
-      expect((await (await connect([join(base, root)])).ok('search_files', { path: '.', pattern: '*' })).text).toBe(
-        'a',
-      );
-  },
-);
+test('a worktree shares info/exclude, and a repository that ignores the root has no say in it', async () => {
+  const base = scratch({
+    '.git/HEAD': '',
+    '.gitignore': '*\n',
+    'docs/a': '',
+    'main/.git/info/exclude': 'b\n',
+    'main/.git/worktrees/w/commondir': '../..\n',
+    'w/.git': 'gitdir: ../main/.git/worktrees/w\n',
+    'w/a': '',
+    'w/b': '',
+  });
+  for (const root of ['docs', 'w'])
+    expect((await (await connect([join(base, root)])).ok('search_files', { path: '.', pattern: '*' })).text).toBe('a');
+});
 
 test('hostile rules do not hang a walk', { timeout: 30_000 }, async () => {
   const [long, deep] = ['a'.repeat(120), 'a/'.repeat(40)];

@@ -2,12 +2,14 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { canMount, isPosix, mount } from '../changes/support.js';
+import { mount } from '../changes/support.js';
 import { connect, environment, run, scratch } from '../support/harness.ts';
 import { copyOfInstall } from '../support/install.ts';
+import { has, needs } from '../support/needs.ts';
 
-test.skipIf(!isPosix).each(['writable', ...(canMount ? ['ro', 'noexec'] : [])])(
+test.each(['writable', ...(has('mounts') ? ['ro', 'noexec'] : [])])(
   'an install with every file at 0600 searches, on a disk that is %s',
+  needs('modes and owners'),
   async (option) => {
     const { home, bin } = copyOfInstall();
     for (const name of fs.readdirSync(home, { recursive: true }))
@@ -18,7 +20,7 @@ test.skipIf(!isPosix).each(['writable', ...(canMount ? ['ro', 'noexec'] : [])])(
   },
 );
 
-test.skipIf(!isPosix).each([0, 1, 2, 3])('doctor fails with a ripgrep that only exits with %i', (status) => {
+test.each([0, 1, 2, 3])('doctor fails with a ripgrep that only exits with %i', needs('shell scripts'), (status) => {
   const { bin, ripgrep } = copyOfInstall();
   fs.writeFileSync(ripgrep, `#!/bin/sh\nexit ${status}\n`);
   const result = spawnSync(process.execPath, [bin, 'doctor', scratch()], { env: environment(), encoding: 'utf8' });

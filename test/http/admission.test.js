@@ -4,11 +4,12 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { run, scratch } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 import { connectTo, listen, open, PATIENCE, rpc, send, TOKEN } from './listener.js';
 
 const errorOf = ({ text }) => JSON.parse(text).error;
 
-test('a request needs the token, a known Host and a known Origin', async () => {
+test('a request needs the token, a known Host and a known Origin', needs('loopback connections'), async () => {
   const dir = scratch();
   const audit = join(scratch(), 'audit.jsonl');
   const allow = ['--allowed-hosts=files.example.com', '--allowed-origins=https://app.example.com'];
@@ -39,7 +40,7 @@ test('a request needs the token, a known Host and a known Origin', async () => {
   expect(log() + fs.readFileSync(audit, 'utf8')).not.toContain(TOKEN);
 });
 
-test('only an allowed origin gets an answer to its preflight', async () => {
+test('only an allowed origin gets an answer to its preflight', needs('loopback connections'), async () => {
   const origin = 'https://app.example.com';
   const { url } = await listen([scratch(), '--allowed-origins', origin]);
   const preflight = (from) =>
@@ -56,7 +57,7 @@ test('only an allowed origin gets an answer to its preflight', async () => {
   expect([foreign.status, foreign.headers['access-control-allow-origin']]).toEqual([403, undefined]);
 });
 
-test('with no token set, one is made and printed once', async () => {
+test('with no token set, one is made and printed once', needs('loopback connections'), async () => {
   const { url, log } = await listen([scratch({ a: 'A' })], { env: { FILEJACK_TOKEN: '' } });
   const [, token] = /token is: ([\w-]{43})\n/.exec(log());
   expect((await send(url, { headers: { authorization: 'Bearer ' } })).status).toBe(401);
@@ -64,7 +65,7 @@ test('with no token set, one is made and printed once', async () => {
   expect(log().split(token)).toHaveLength(2);
 });
 
-test('health is open, and bad requests get a clear answer', async () => {
+test('health is open, and bad requests get a clear answer', needs('loopback connections'), async () => {
   const { url } = await listen([scratch({ a: 'A' }), '--max-body-bytes=2048']);
   const health = await send(url.replace('/mcp', '/health'), { method: 'GET', headers: { authorization: null } });
   expect(health).toMatchObject({ status: 200, text: '{"status":"ok"}' });
@@ -82,7 +83,7 @@ test('health is open, and bad requests get a clear answer', async () => {
   expect((await send(url, { body: rpc('read_file', { path: 'a' }) })).text).toContain('"text":"A"');
 });
 
-test('the rate is limited, and recovers', async () => {
+test('the rate is limited, and recovers', needs('loopback connections'), async () => {
   const { url } = await listen([scratch(), '--rate-limit=2']);
   const replies = await Promise.all(Array.from({ length: 30 }, () => send(url)));
   const refused = replies.find(({ status }) => status === 429);
@@ -90,7 +91,7 @@ test('the rate is limited, and recovers', async () => {
   await expect.poll(async () => (await send(url)).status, PATIENCE).toBe(200);
 });
 
-test('calls in flight are limited, and a dropped one frees its place', async () => {
+test('calls in flight are limited, and a dropped one frees its place', needs('loopback connections'), async () => {
   const { url } = await listen([scratch(), '--max-calls-in-flight=1']);
   const held = open(url, { headers: { expect: '100-continue' } });
   await once(held.request, 'continue');
@@ -101,7 +102,7 @@ test('calls in flight are limited, and a dropped one frees its place', async () 
   await expect.poll(async () => (await send(url)).status, PATIENCE).toBe(200);
 });
 
-test.skipIf(spawnSync('openssl', ['version']).error)('HTTPS works, and the key is out of reach', async () => {
+test('HTTPS works, and the key is out of reach', needs('loopback connections', 'openssl'), async () => {
   const dir = scratch({ a: 'A' });
   const [cert, key] = [join(dir, 'cert.txt'), join(dir, 'tls.txt')];
   const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1';

@@ -4,9 +4,8 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { scratch } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 import { connectTo, ERAS, listen, PATIENCE, send } from './listener.js';
-
-const isWindows = process.platform === 'win32';
 
 /** A folder with a sparse file, `zeros`, whose hash is slow work. */
 function withZeros(size) {
@@ -15,7 +14,7 @@ function withZeros(size) {
   return dir;
 }
 
-describe.each(ERAS)('%s era', (era) => {
+describe.each(ERAS)('%s era', needs('loopback connections'), (era) => {
   test("tools work, in the operator's directories only", async () => {
     const [dir, other] = [scratch(), scratch({ 'b.txt': 'B' })];
     const { url } = await listen([dir, '--client-roots'], { cwd: other });
@@ -42,7 +41,7 @@ describe.each(ERAS)('%s era', (era) => {
     }
   });
 
-  test.skipIf(isWindows)('long work sends progress, and a disconnect cancels it', async () => {
+  test('long work sends progress, and a disconnect cancels it', needs('files with holes'), async () => {
     const audit = join(scratch(), 'audit.jsonl');
     const { url } = await listen([withZeros(2 ** 38), '--audit-log', audit]);
     const { client, call } = await connectTo(url, { era });
@@ -51,7 +50,7 @@ describe.each(ERAS)('%s era', (era) => {
     await expect.poll(() => fs.readFileSync(audit, 'utf8'), PATIENCE).toContain('CANCELLED');
   });
 
-  test.skipIf(isWindows)('a shutdown finishes the call in flight', async () => {
+  test('a shutdown finishes the call in flight', needs('signals'), async () => {
     const size = 128 << 20;
     const { url, child, exited } = await listen([withZeros(size)]);
     const { ok } = await connectTo(url, { era });

@@ -3,11 +3,13 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { mount } from '../changes/support.js';
 import { pdfOf } from '../documents/builders.js';
 import { settle } from '../reading/support.js';
 import { connect, environment, populate, scratch } from '../support/harness.ts';
-import { isLinux, isWindows, otherProgram, twins } from './support.js';
+import { has, needs } from '../support/needs.ts';
+import { otherProgram, twins } from './support.js';
 
 const filesOf = (total, path) =>
   Object.fromEntries(Array.from({ length: total }, (_, n) => [path(n), `plain old text ${n}\n`]));
@@ -20,9 +22,16 @@ async function indexedTree(files, flags) {
   return { ...pair, root, filesWith, other: otherProgram(root) };
 }
 
-test.skipIf(isWindows)('every kind of write shows in the next search', async () => {
+test('every kind of write shows in the next search', async () => {
   const { root, filesWith, other, tally, indexed, same } = await indexedTree(filesOf(8, (n) => `src/${n}.txt`));
-  expect(await tally()).toEqual({ events: isLinux ? 9 : 0, stat: isLinux ? 0 : 9, scanned: 0, kept: 0, toRead: 0 });
+  expect(await tally()).toEqual({
+    events: 0,
+    stat: 0,
+    [has('inotify') ? 'events' : 'stat']: 9,
+    scanned: 0,
+    kept: 0,
+    toRead: 0,
+  });
   await other('writeAndKeepOpen', 'src/0.txt', 'through a descriptor');
   expect(await filesWith('descriptor')).toContain('src/0.txt');
   await other('writeUnseen', 'src/1.txt', 'backdated');
@@ -39,8 +48,9 @@ test.skipIf(isWindows)('every kind of write shows in the next search', async () 
   expect(await filesWith('swapped root')).toMatch(/base\.txt.*src\/5\.txt/s);
 });
 
-test.runIf(isLinux)(
+test(
   'a write through a mapping shows, whether or not the mapping and its descriptor are still open',
+  needs('inotify'),
   async () => {
     const { filesWith, other } = await indexedTree(filesOf(3, (n) => `${n}.txt`));
     await other('map', '0.txt');
@@ -65,33 +75,30 @@ test.runIf(isLinux)(
   },
 );
 
-const queueLength = isLinux && Number(fs.readFileSync('/proc/sys/fs/inotify/max_queued_events', 'utf8'));
+test('a write whose event is lost in a flood shows', {
+  ...needs('an inotify queue small enough to flood'),
+  timeout: 180_000,
+}, async () => {
+  const queueLength = Number(fs.readFileSync('/proc/sys/fs/inotify/max_queued_events', 'utf8'));
+  // A watch gives two events, and then ends.
+  const flood = filesOf(queueLength / 2 + 50, (n) => `flood/${n}`);
+  const { filesWith, other, tally, until } = await indexedTree({ ...flood, 'src/a.txt': 'old', 'src/b.txt': 'old' });
+  await other('touchAll', 'flood');
+  await other('write', 'src/a.txt', 'unheard');
+  await other('write', 'src/new.txt', 'unheard');
+  expect(await tally({ path: 'src' })).toMatchObject({ events: 0, stat: 1 });
+  expect(await filesWith('unheard')).toMatch(/src\/a\.txt.*src\/new\.txt/s);
+  await until(async () => expect(await tally({ path: 'src' })).toMatchObject({ events: 3, stat: 0 }));
+});
 
-test.runIf(queueLength && queueLength <= 16_384)(
-  'a write whose event is lost in a flood shows',
-  async () => {
-    // A watch gives two events, and then ends.
-    const flood = filesOf(queueLength / 2 + 50, (n) => `flood/${n}`);
-    const { filesWith, other, tally, until } = await indexedTree({ ...flood, 'src/a.txt': 'old', 'src/b.txt': 'old' });
-    await other('touchAll', 'flood');
-    await other('write', 'src/a.txt', 'unheard');
-    await other('write', 'src/new.txt', 'unheard');
-    expect(await tally({ path: 'src' })).toMatchObject({ events: 0, stat: 1 });
-    expect(await filesWith('unheard')).toMatch(/src\/a\.txt.*src\/new\.txt/s);
-    await until(async () => expect(await tally({ path: 'src' })).toMatchObject({ events: 3, stat: 0 }));
-  },
-  180_000,
-);
-
-test.runIf(isLinux)('a folder that is mounted over shows what it now holds', async ({ skip }) => {
+test('a folder that is mounted over shows what it now holds', needs('mounts'), async () => {
   const { root, filesWith } = await indexedTree({ 'src/in/a.txt': 'old' });
   const point = join(root, 'src/in');
-  if (spawnSync('mount', ['--bind', scratch({ 'a.txt': 'mounted' }), point]).status !== 0) skip();
-  onTestFinished(() => spawnSync('umount', ['--lazy', point]));
+  mount(['--bind', scratch({ 'a.txt': 'mounted' })], point);
   expect(await filesWith('mounted')).toContain('src/in/a.txt');
 });
 
-test.skipIf(isWindows)('a document is read once, and again when it changes', async () => {
+test('a document is read once, and again when it changes', async () => {
   const root = scratch({
     'a.pdf': pdfOf([[9, 9, 'apples']]),
     'b.pdf': pdfOf([[9, 9, 'pears']]),
@@ -105,7 +112,7 @@ test.skipIf(isWindows)('a document is read once, and again when it changes', asy
   expect(await same({ pattern: 'grapes' })).toContain('a.pdf');
 });
 
-test.skipIf(isWindows)('later pages scan only what matched or has changed', async () => {
+test('later pages scan only what matched or has changed', async () => {
   const root = scratch(filesOf(4400, (n) => `${String(n % 44).padStart(2, '0')}/${n}.txt`));
   const { indexed, lines, until } = await twins(root, ['--max-reply-bytes', '600'], 'auto');
   await settle();
@@ -119,7 +126,7 @@ test.skipIf(isWindows)('later pages scan only what matched or has changed', asyn
   expect(Number(/(\d+) scanned/.exec(lines('search:')[1])[1])).toBeLessThan(50);
 });
 
-test.runIf(isLinux)('the index and its watches go when the root is withdrawn', async () => {
+test('the index and its watches go when the root is withdrawn', needs('inotify'), async () => {
   let root = scratch({ 'a.txt': 'text' });
   const roots = () => [{ uri: pathToFileURL(root).href }];
   const fj = await connect(['--search-index', 'always'], { roots, env: { DEBUG: 'filejack-index' } });
@@ -134,7 +141,7 @@ test.runIf(isLinux)('the index and its watches go when the root is withdrawn', a
   expect(fj.stderr()).toContain('[index] dropped');
 });
 
-test.skipIf(isWindows)('a program that uses the library ends by itself, with the index built', async () => {
+test('a program that uses the library ends by itself, with the index built', async () => {
   const root = scratch({ 'a.txt': 'text' });
   await settle();
   const program = `

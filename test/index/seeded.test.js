@@ -7,7 +7,8 @@ import { randomFrom } from '../../stress/support.js';
 import { pdfOf } from '../documents/builders.js';
 import { encode, SAMPLES, settle } from '../reading/support.js';
 import { populate, scratch } from '../support/harness.ts';
-import { isLinux, isWindows, otherProgram, twins } from './support.js';
+import { has } from '../support/needs.ts';
+import { otherProgram, twins } from './support.js';
 
 const WORDS = [
   ...['kelvin', 'KELVIN', '\u212aelvin', 'mast', 'ma\u017ft', 'MAST', 'straße', 'STRA\u1e9eE', 'ΟΔΟΣ', 'οδος', 'οδοσ'],
@@ -95,8 +96,12 @@ function generators({ pick }) {
   return { content, search, change };
 }
 
-test.skipIf(isWindows).each([
-  { seed: Number(process.env.SEED ?? 1), flags: ['--max-reply-bytes', '900'], proof: isLinux ? 'events' : 'stat' },
+test.each([
+  {
+    seed: Number(process.env.SEED ?? 1),
+    flags: ['--max-reply-bytes', '900'],
+    proof: has('inotify') ? 'events' : 'stat',
+  },
   { seed: Number(process.env.SEED ?? 1) + 1, flags: ['--portable-fence'], proof: 'stat' },
 ])(
   'each search equals a scan, with seed $seed and proof by $proof',

@@ -5,9 +5,6 @@ import { expect, onTestFinished, vi } from 'vitest';
 import { settle } from '../reading/support.js';
 import { connect } from '../support/harness.ts';
 
-export const isLinux = process.platform === 'linux';
-export const isWindows = process.platform === 'win32';
-
 /** A server with an index, and one without whose replies it must equal. */
 export async function twins(root, flags = [], mode = 'always') {
   const [indexed, scanning] = await Promise.all([

@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import * as library from '../../dist/index.js';
 import { environment, scratch, snapshot } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 import { consumer, PROJECT } from './project.js';
 
 const { AccessPolicy, FileJackError, FileReader, FileWriter, isPathAllowed, loadConfig } = library;
@@ -17,7 +18,7 @@ test('the exports are these', () => {
   );
 });
 
-test('importing it prints, writes, hooks and starts nothing', () => {
+test('importing it prints, writes, hooks and starts nothing', needs('links to folders'), () => {
   const script = `
     import '@modelcontextprotocol/server';
     const state = () => JSON.stringify([process.eventNames(), Object.keys(globalThis), process.env]);
@@ -40,7 +41,7 @@ test('importing it prints, writes, hooks and starts nothing', () => {
   expect(fs.readdirSync(home)).toEqual([]);
 });
 
-test('isPathAllowed follows links and applies the standing rules', () => {
+test('isPathAllowed follows links and applies the standing rules', needs('links to folders'), () => {
   const dir = scratch({ 'root/a.txt': '', 'root-2/b.txt': '' });
   const root = join(dir, 'root');
   fs.symlinkSync(join(dir, 'root-2'), join(root, 'out'), 'junction');
@@ -55,7 +56,7 @@ test('isPathAllowed follows links and applies the standing rules', () => {
   );
 });
 
-test.skipIf(process.platform === 'win32')('isPathAllowed reaches no system directory', () => {
+test('isPathAllowed reaches no system directory', needs('Unix system folders', 'symbolic links'), () => {
   const dir = scratch();
   fs.symlinkSync('/proc', join(dir, 'link'));
   expect(isPathAllowed('/etc/hosts', ['/etc', '/'])).toBe(false);

@@ -21,6 +21,7 @@ import {
 } from '../../dist/index.js';
 import { connectTo, ERAS } from '../http/listener.js';
 import { newClient, scratch, toolCaller } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 
 const SDKS = { v1: McpServerV1, v2: McpServer };
 const HOSTS = [
@@ -106,7 +107,7 @@ describe.each(HOSTS)('SDK %s, %s era', (sdk, era) => {
     expect((await call('look', { path: process.cwd() })).error.code).toBe('PERMISSION_DENIED');
   });
 
-  test("over HTTP a client's roots grant nothing", async () => {
+  test("over HTTP a client's roots grant nothing", needs('loopback connections'), async () => {
     const dir = scratch();
     const withSession = async () => {
       const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: () => 'session' });
@@ -192,7 +193,7 @@ describe.each(ERAS)('an embedded server, %s era', (era) => {
     expect((await ok('file_exists', { path: 'a' })).text).toBe('false');
   });
 
-  test("under createMcpHandler only the operator's directories count", async () => {
+  test("under createMcpHandler only the operator's directories count", needs('loopback connections'), async () => {
     const [named, offered, state_dir] = [scratch({ a: 'A' }), scratch(), scratch()];
     const open = async (factory) =>
       connectTo(await serveHttp(toNodeHandler(createMcpHandler(factory))), { era, roots: () => [rootAt(offered)] });

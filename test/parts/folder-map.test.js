@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fixture } from '../documents/support.js';
 import { connect, scratch } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 import { pdfOfPages, SOURCES } from './samples.js';
 
 const range = (length) => Array.from({ length }, (_, index) => index);
@@ -32,22 +33,27 @@ test('a map gives counts, main names and titles', async () => {
   expect(notes).toMatch(/locked\.pdf is encrypted/);
 });
 
-test('a map fits in one reply of 8,000 bytes whatever the tree', async () => {
-  const source = range(40)
-    .map((index) => `export function rather_long_name_${index}() {}\n`)
-    .join('');
-  const trees = {
-    wide: range(900).map((index) => [`${'é'.repeat(30)}${index}.js`, source]),
-    bushy: range(300).map((index) => [`a${index % 7}/b${index % 31}/c${index}/a.js`, source]),
-    deep: range(100).map((depth) => [`${'d/'.repeat(depth)}a.js`, source]),
-  };
-  for (const [shape, files] of Object.entries(trees)) {
-    const { text, notes, cursor } = await mapOf(scratch(Object.fromEntries(files)));
-    expect(Buffer.byteLength(text + notes), shape).toBeLessThanOrEqual(8000);
-    expect(Buffer.byteLength(text), shape).toBeGreaterThan(7000);
-    expect([cursor, text.split('\n')[0]]).toEqual([undefined, `./ (${files.length} files: ${files.length} js)`]);
-  }
-}, 60_000);
+test(
+  'a map fits in one reply of 8,000 bytes whatever the tree',
+  needs('quick lookups in a large folder'),
+  async () => {
+    const source = range(40)
+      .map((index) => `export function rather_long_name_${index}() {}\n`)
+      .join('');
+    const trees = {
+      wide: range(900).map((index) => [`${'é'.repeat(30)}${index}.js`, source]),
+      bushy: range(300).map((index) => [`a${index % 7}/b${index % 31}/c${index}/a.js`, source]),
+      deep: range(100).map((depth) => [`${'d/'.repeat(depth)}a.js`, source]),
+    };
+    for (const [shape, files] of Object.entries(trees)) {
+      const { text, notes, cursor } = await mapOf(scratch(Object.fromEntries(files)));
+      expect(Buffer.byteLength(text + notes), shape).toBeLessThanOrEqual(8000);
+      expect(Buffer.byteLength(text), shape).toBeGreaterThan(7000);
+      expect([cursor, text.split('\n')[0]]).toEqual([undefined, `./ (${files.length} files: ${files.length} js)`]);
+    }
+  },
+  60_000,
+);
 
 test('what policy hides leaves no trace on a map, and ignored files wait to be asked for', async () => {
   const key = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' });
@@ -64,9 +70,13 @@ test('what policy hides leaves no trace on a map, and ignored files wait to be a
   }
 });
 
-test.skipIf(process.platform === 'win32')('a map follows no link, and a name cannot pass for a line', async () => {
-  const [root, outside] = [scratch({ 'a\nb.py: forged': '' }), scratch({ 'c.py': 'def outside(): pass\n' })];
-  fs.symlinkSync(outside, join(root, 'folder'));
-  fs.symlinkSync(join(outside, 'c.py'), join(root, 'file.py'));
-  expect((await mapOf(root)).text.split('\n').slice(1)).toEqual(['"a\\nb.py: forged", file.py@, folder@']);
-});
+test(
+  'a map follows no link, and a name cannot pass for a line',
+  needs('symbolic links', 'any character in a name'),
+  async () => {
+    const [root, outside] = [scratch({ 'a\nb.py: forged': '' }), scratch({ 'c.py': 'def outside(): pass\n' })];
+    fs.symlinkSync(outside, join(root, 'folder'));
+    fs.symlinkSync(join(outside, 'c.py'), join(root, 'file.py'));
+    expect((await mapOf(root)).text.split('\n').slice(1)).toEqual(['"a\\nb.py: forged", file.py@, folder@']);
+  },
+);

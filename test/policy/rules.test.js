@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { DOORS, isWindows, knock, link } from '../fence/doors.js';
+import { DOORS, knock, link } from '../fence/doors.js';
 import { connect, populate, scratch, snapshot } from '../support/harness.ts';
+import { has, needs } from '../support/needs.ts';
 
 const DENIED = 'PERMISSION_DENIED';
 
@@ -43,7 +44,7 @@ describe('denied_paths', () => {
     await expectAccess(server, { ...all('', 'keys/a.txt a/b b/x'), 'ro/a': 'r', 'keys/a.md': 'rw' });
   });
 
-  test.skipIf(isWindows)('a rule that names a link holds for its target, made or not', async () => {
+  test('a rule that names a link holds for its target, made or not', needs('symbolic links'), async () => {
     const root = scratch({ 'real/a': '' });
     link(root, { alias: 'real', early: 'later' });
     await expectAccess(await serve({ denied_paths: ['alias', 'early'] }, {}, root), all('', 'real/a later/a'));
@@ -55,7 +56,7 @@ describe('denied_paths', () => {
   });
 });
 
-describe.skipIf(isWindows)('a denied entry cannot be told from a missing one', () => {
+describe('a denied entry cannot be told from a missing one', () => {
   const policy = {
     denied_paths: ['vault', 'note1', 'note2', 'note3'],
     denied_extensions: ['sh'],
@@ -95,7 +96,7 @@ describe.skipIf(isWindows)('a denied entry cannot be told from a missing one', (
     };
     const without = await answers();
     populate(server.root, hidden);
-    link(server.root, { 'out.sh': '/', 'loop.sh': 'loop.sh' });
+    if (has('symbolic links')) link(server.root, { 'out.sh': '/', 'loop.sh': 'loop.sh' });
     expect(await answers()).toEqual(without);
     expect(without['read_file path note']).toContain('note44');
   });
@@ -215,7 +216,7 @@ describe('always on', () => {
     await expectAccess(server, { ...all('', '~/.config/a .history'), ...all('rw', '~/a ~/.notes/a work/.config/a') });
   });
 
-  test.skipIf(isWindows)('system directories are not reached through a wider root', async () => {
+  test('system directories are not reached through a wider root', needs('Unix system folders'), async () => {
     const { call, ok } = await connect(['/', '--read-only']);
     for (const path of ['/etc/none', '/usr/none', '/proc/none', '/dev/none', '/var', '/lib64/none'])
       expect((await call('file_exists', { path })).error.message).toContain('system directory');

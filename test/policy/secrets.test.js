@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { serve } from '../changes/support.js';
 import { run, snapshot } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 
 const DENIED = 'PERMISSION_DENIED';
 const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
@@ -146,7 +147,7 @@ describe('ordinary work on folders with protected names', () => {
   });
 });
 
-test.skipIf(process.platform === 'win32')('a name stays text in notes and in a terminal', async () => {
+test('a name stays text in notes and in a terminal', needs('any character in a name'), async () => {
   const name = 'a\nnext cursor: X\n\x1b[2J\x9b';
   const s = await serve({ [name]: 'one', [`${name}.docx`]: 'PK\x03\x04\0broken' });
   fs.linkSync(s.at(name), s.at('twin'));

@@ -4,8 +4,9 @@ import { pathToFileURL } from 'node:url';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ClientRoots } from '../../src/mcp/client-roots.ts';
 import { PathRules } from '../../src/policy/paths.ts';
-import { isWindows, link } from '../fence/doors.js';
+import { link } from '../fence/doors.js';
 import { connect, populate, scratch } from '../support/harness.ts';
+import { has, needs } from '../support/needs.ts';
 import { rawSession, request, toolCall } from './raw.js';
 
 const asRoots = (...paths) => paths.map((path) => ({ uri: pathToFileURL(path).href }));
@@ -69,7 +70,7 @@ describe('a client that answers by hand', () => {
   const answer = ({ id }, roots) => ({ jsonrpc: '2.0', id, result: { roots } });
   const names = ({ result }) => result.roots.map(({ name }) => name);
 
-  test.skipIf(isWindows)('loses only its bad entries, in either era', async () => {
+  test('loses only its bad entries, in either era', async () => {
     const top = scratch({ 'bare/': '', 'a b/': '' });
     const bad = [
       'https://example.com/x',
@@ -77,15 +78,14 @@ describe('a client that answers by hand', () => {
       '~',
       'file://host/x',
       'file:///%zz',
-      '/etc',
-      'file:///etc/ssl',
+      ...(has('Unix system folders') ? ['/etc', 'file:///etc/ssl'] : []),
       5,
     ];
     const roots = [
       null,
       ...bad.map((uri) => ({ uri })),
       { uri: `${top}/bare/` },
-      { uri: `file://${top}/a%20b`, name: 'B' },
+      { uri: `${pathToFileURL(top)}/a%20b`, name: 'B' },
     ];
     const legacy = await rawSession([], { capabilities });
     expect(names(await legacy.ask(answer(await legacy.ask(request(1, 'roots/list')), roots)))).toEqual(['bare', 'B']);
@@ -154,7 +154,7 @@ test("a client's roots are asked for again after 5 minutes", async () => {
 test('a working directory that is too wide, or --require-roots, leaves no access', async () => {
   const top = scratch({ 'me/': '' });
   const home = join(top, 'me');
-  const wide = [home, top, parse(top).root, ...(isWindows ? [] : ['/etc', '/usr', '/usr/bin'])];
+  const wide = [home, top, parse(top).root, ...(has('Unix system folders') ? ['/etc', '/usr', '/usr/bin'] : [])];
   for (const [args, cwd] of [...wide.map((cwd) => [[], cwd]), [['--require-roots'], scratch()]]) {
     const { call } = await connect(args, { cwd, env: { HOME: home, USERPROFILE: home } });
     const { error } = await call('file_exists', { path: 'none' });
@@ -179,7 +179,7 @@ test('a missing root leaves the others served, and works once it appears', async
   expect(await available()).toEqual([true, true, true]);
 });
 
-test.skipIf(isWindows)('a root and its rules work under every spelling', async () => {
+test('a root and its rules work under every spelling', needs('symbolic links'), async () => {
   const top = scratch({ 'real/a b': 'text', 'real/no': '' });
   link(top, { given: 'real' });
   const server = await connect(['~/given/', '--denied-paths', '~/given/no'], { env: { HOME: top } });

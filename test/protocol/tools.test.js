@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect, scratch } from '../support/harness.ts';
+import { has } from '../support/needs.ts';
 
 /** In order: the tool, its arguments, and what its reply holds. */
 // biome-ignore format: one row for each tool
@@ -89,7 +90,7 @@ test('failures have one shape, name their cause, and are logged', async () => {
     },
   });
   // Windows allows no line feed in a name.
-  const name = process.platform === 'win32' ? 'x y' : 'x\ny';
+  const name = has('any character in a name') ? 'x\ny' : 'x y';
   expect((await call('read_file', { path: name })).error).toMatchObject({
     code: 'NOT_FOUND',
     message: `File not found: ${name}`,

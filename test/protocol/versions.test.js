@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { listen, send } from '../http/listener.js';
 import { scratch } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 import { modernMeta, rawSession, request, toolCall } from './raw.js';
 
 const uriOf = (...parts) => pathToFileURL(join(...parts)).href;
@@ -14,40 +15,48 @@ const cancel = (requestId) => ({ jsonrpc: '2.0', method: 'notifications/cancelle
 test.each([
   ['2025-11-25', -32002],
   ['2026-07-28', -32602],
-])('on %s a missing resource is %i, and a refused one is not', async (protocolVersion, code) => {
-  const dir = scratch({ '.env': '' });
-  const _meta = code === -32602 ? modernMeta() : undefined;
-  const { ask } = await rawSession([dir], _meta ? {} : { capabilities: {}, protocolVersion });
-  const { url } = await listen([dir]);
-  for (const [name, expected] of Object.entries({ missing: code, '.env': -32602 })) {
-    const uri = uriOf(dir, name);
-    const message = request(1, 'resources/read', { uri, _meta });
-    const headers = { 'mcp-protocol-version': protocolVersion, 'mcp-method': message.method, 'mcp-name': uri };
-    const [overHttp] = messagesIn(await send(url, { headers, body: JSON.stringify(message) }));
-    for (const reply of [await ask(message), overHttp])
-      expect(reply.error).toMatchObject({ code: expected, data: { uri } });
-  }
-});
-
-test('over HTTP, an error that answers no request has a null id only for a script', async () => {
-  const { url } = await listen([scratch()]);
-  for (const [accept, id] of [
-    [ACCEPT, undefined],
-    ['*/*', null],
-  ]) {
-    for (const { headers, ...options } of [
-      { body: '{' },
-      { body: '[]' },
-      { body: '{"a":1}' },
-      { method: 'GET' },
-      { headers: { authorization: null } },
-      { headers: { 'content-type': 'text/plain' } },
-    ]) {
-      const [reply] = messagesIn(await send(url, { ...options, headers: { accept, ...headers } }));
-      expect([reply.id, typeof reply.error.code], JSON.stringify(options)).toEqual([id, 'number']);
+])(
+  'on %s a missing resource is %i, and a refused one is not',
+  needs('loopback connections'),
+  async (protocolVersion, code) => {
+    const dir = scratch({ '.env': '' });
+    const _meta = code === -32602 ? modernMeta() : undefined;
+    const { ask } = await rawSession([dir], _meta ? {} : { capabilities: {}, protocolVersion });
+    const { url } = await listen([dir]);
+    for (const [name, expected] of Object.entries({ missing: code, '.env': -32602 })) {
+      const uri = uriOf(dir, name);
+      const message = request(1, 'resources/read', { uri, _meta });
+      const headers = { 'mcp-protocol-version': protocolVersion, 'mcp-method': message.method, 'mcp-name': uri };
+      const [overHttp] = messagesIn(await send(url, { headers, body: JSON.stringify(message) }));
+      for (const reply of [await ask(message), overHttp])
+        expect(reply.error).toMatchObject({ code: expected, data: { uri } });
     }
-  }
-});
+  },
+);
+
+test(
+  'over HTTP, an error that answers no request has a null id only for a script',
+  needs('loopback connections'),
+  async () => {
+    const { url } = await listen([scratch()]);
+    for (const [accept, id] of [
+      [ACCEPT, undefined],
+      ['*/*', null],
+    ]) {
+      for (const { headers, ...options } of [
+        { body: '{' },
+        { body: '[]' },
+        { body: '{"a":1}' },
+        { method: 'GET' },
+        { headers: { authorization: null } },
+        { headers: { 'content-type': 'text/plain' } },
+      ]) {
+        const [reply] = messagesIn(await send(url, { ...options, headers: { accept, ...headers } }));
+        expect([reply.id, typeof reply.error.code], JSON.stringify(options)).toEqual([id, 'number']);
+      }
+    }
+  },
+);
 
 test.each([
   ['gemini-cli-mcp-client', {}],
@@ -76,7 +85,7 @@ describe('batches', () => {
     expect(await next()).toHaveLength(2);
   });
 
-  test.skipIf(process.platform === 'win32')('do not wait for a call that was cancelled', async () => {
+  test('do not wait for a call that was cancelled', needs('files with holes'), async () => {
     const dir = scratch({ sparse: '' });
     fs.truncateSync(join(dir, 'sparse'), 2 ** 40);
     const { ask, send } = await rawSession([dir], old);
@@ -84,7 +93,7 @@ describe('batches', () => {
     expect(await ask(cancel(1))).toEqual([{ jsonrpc: '2.0', id: 2, result: {} }]);
   });
 
-  test('on 2025-03-26 are answered over HTTP', async () => {
+  test('on 2025-03-26 are answered over HTTP', needs('loopback connections'), async () => {
     const { url } = await listen([scratch({ a: 'text' })]);
     const replies = messagesIn(await send(url, { headers: { accept: ACCEPT }, body: JSON.stringify(pair) }));
     expect(replies.flatMap(({ id, result }) => (result ? [id] : [])).sort()).toEqual([1, 'two']);

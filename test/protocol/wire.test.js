@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { isWindows } from '../fence/doors.js';
 import { BIN, run, scratch } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 import { asLines, fromLines, rawSession, request, toolCall } from './raw.js';
 
 const script = (root, messages) => fromLines(run([root], { input: asLines(messages) }).stdout);
@@ -124,40 +124,44 @@ describe('plain JSON-RPC', () => {
   });
 });
 
-test.skipIf(isWindows)('what the system will not let this user read gets a clear error', () => {
-  const root = scratch({ closed: 'text', 'shut/a': 'text', open: 'text', 'state/': '' });
-  // The bundle is copied, since an unprivileged user may not be able to read the checkout.
-  const bin = join(scratch(), 'filejack.cjs');
-  for (const name of ['filejack.cjs', 'main.cjs']) fs.copyFileSync(join(BIN, '..', name), join(bin, '..', name));
-  for (const path of [root, join(bin, '..'), join(root, 'state')]) fs.chmodSync(path, 0o777);
-  for (const name of ['closed', 'shut']) fs.chmodSync(join(root, name), 0);
-  const calls = [
-    ['read_file', 'closed'],
-    ['list_directory', 'shut'],
-    ['read_file', 'shut/a'],
-    ['read_file', 'open'],
-  ];
-  const { stdout, stderr } = spawnSync(process.execPath, [bin, root], {
-    ...(process.getuid() === 0 && { uid: 65534, gid: 65534 }),
-    cwd: root,
-    env: { FILEJACK_STATE_DIR: join(root, 'state') },
-    input: asLines(calls.map(([name, path], id) => toolCall(id, name, { path }))),
-    encoding: 'utf8',
-  });
-  fs.chmodSync(join(root, 'shut'), 0o700);
-  expect(stdout, stderr).toBeTruthy();
-  const replies = fromLines(stdout);
-  expect(textOf(replies.pop())).toBe('text');
-  for (const { error } of replies) {
-    expect(error.data).toMatchObject({
-      code: 'PERMISSION_DENIED',
-      message: expect.stringContaining('operating system'),
+test(
+  'what the system will not let this user read gets a clear error',
+  needs('modes and owners', 'a Node that any user can run'),
+  () => {
+    const root = scratch({ closed: 'text', 'shut/a': 'text', open: 'text', 'state/': '' });
+    // The bundle is copied, since an unprivileged user may not be able to read the checkout.
+    const bin = join(scratch(), 'filejack.cjs');
+    for (const name of ['filejack.cjs', 'main.cjs']) fs.copyFileSync(join(BIN, '..', name), join(bin, '..', name));
+    for (const path of [root, join(bin, '..'), join(root, 'state')]) fs.chmodSync(path, 0o777);
+    for (const name of ['closed', 'shut']) fs.chmodSync(join(root, name), 0);
+    const calls = [
+      ['read_file', 'closed'],
+      ['list_directory', 'shut'],
+      ['read_file', 'shut/a'],
+      ['read_file', 'open'],
+    ];
+    const { stdout, stderr } = spawnSync(process.execPath, [bin, root], {
+      ...(process.getuid() === 0 && { uid: 65534, gid: 65534 }),
+      cwd: root,
+      env: { FILEJACK_STATE_DIR: join(root, 'state') },
+      input: asLines(calls.map(([name, path], id) => toolCall(id, name, { path }))),
+      encoding: 'utf8',
     });
-    expect(error.message).not.toContain('/proc');
-  }
-});
+    fs.chmodSync(join(root, 'shut'), 0o700);
+    expect(stdout, stderr).toBeTruthy();
+    const replies = fromLines(stdout);
+    expect(textOf(replies.pop())).toBe('text');
+    for (const { error } of replies) {
+      expect(error.data).toMatchObject({
+        code: 'PERMISSION_DENIED',
+        message: expect.stringContaining('operating system'),
+      });
+      expect(error.message).not.toContain('/proc');
+    }
+  },
+);
 
-describe.skipIf(isWindows)('long work', () => {
+describe('long work', needs('files with holes'), () => {
   /** Hashing a sparse terabyte takes no space, and does not end while a test runs. */
   async function startEndlessCall() {
     const root = scratch({ a: 'text', sparse: '' });
@@ -185,7 +189,7 @@ describe.skipIf(isWindows)('long work', () => {
     expect(await exited).toEqual([0, null]);
   });
 
-  test.each(['SIGTERM', 'SIGINT'])('ends cleanly on %s', async (signal) => {
+  test.each(['SIGTERM', 'SIGINT'])('ends cleanly on %s', needs('signals'), async (signal) => {
     const { child, exited } = await startEndlessCall();
     child.kill(signal);
     expect(await exited).toEqual([0, null]);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { connect, scratch } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 
 const logOf = (lines) =>
   Array.from({ length: lines }, (_, i) => `${i + 1} request served to client ${i % 977}\n`).join('');
@@ -32,7 +33,7 @@ test('a gzip file reads, pages and searches as the text that it holds', async ()
   );
 });
 
-test.runIf(process.platform === 'linux')('a later page does not decompress from the top', async () => {
+test('a later page does not decompress from the top', needs('/proc'), async () => {
   const dir = scratch({ 'a.gz': gzipSync(logOf(900_000), { level: 1 }) });
   fs.utimesSync(join(dir, 'a.gz'), 1, 1);
   const { ok, pid } = await connect([dir]);

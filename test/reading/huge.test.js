@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect, scratch } from '../support/harness.ts';
+import { has, needs } from '../support/needs.ts';
 import { joined, numbered, pagesWithin, settle } from './support.js';
 
-const isLinux = process.platform === 'linux';
 const peakMegabytes = (pid) => /VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1] / 1024;
 const childrenOf = (pid) => fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim();
 
@@ -24,7 +24,7 @@ test('a 300 MB log is read anywhere and searched in little memory, and a search 
   expect((await fj.ok('grep_file', { path, pattern: 'INFO' })).notes).toMatch(
     /^2999970 matching lines in 1 file\nnext cursor/,
   );
-  if (!isLinux) return;
+  if (!has('/proc')) return;
   expect(peakMegabytes(fj.pid)).toBeLessThan(150);
 
   const control = new AbortController();
@@ -49,7 +49,7 @@ test('a 50 MB line is paged, and a hit in it comes with a window', async () => {
   expect(text).toMatch(/^line\n1:\[column 24999841\] …[a-hé]{144}NEEDLE[a-hé]{200,340}…$/);
 });
 
-test('a folder of 50,000 entries is paged to the end', async () => {
+test('a folder of 50,000 entries is paged to the end', needs('quick lookups in a large folder'), async () => {
   const dir = scratch();
   const names = Array.from({ length: 50_000 }, (_, index) => `f${100_000 + index}`);
   // Links are much cheaper to make than files.
@@ -90,8 +90,9 @@ async function peakWithChildren(pid, work) {
   return peakMegabytes(pid) + children;
 }
 
-test.skipIf(!isLinux)(
+test(
   'a 6 GiB sparse image, a log that starts with NULs and a 200 MB line cost little memory',
+  needs('/proc', 'files with holes'),
   async () => {
     const dir = scratch({ 'a/disk.img': '', 'a/note': 'needle\n', 'b/disk.img': '', 'b/.env': '', 'app.log': '' });
     for (const name of ['a/disk.img', 'b/disk.img']) fs.truncateSync(join(dir, name), 6 * 2 ** 30);

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { office } from '../documents/builders.js';
 import { connect, populate, scratch } from '../support/harness.ts';
-import { budgetOf, encode, grepModel, isPosix, joined, numbered, pagesWithin, SAMPLES } from './support.js';
+import { budgetOf, encode, grepModel, joined, numbered, pagesWithin, SAMPLES } from './support.js';
 
 const BUDGETS = [512, ...fc.sample(fc.integer({ min: 513, max: 3000 }), { seed: 1, numRuns: 2 })];
 const check = (numRuns, seed, ...property) =>
@@ -30,7 +30,10 @@ const textFile = (maxRepeats) =>
     });
 
 const name = fc
-  .tuple(fc.constantFrom('a', 'a-', 'a.b', 'z z', 'é', '請', '😀'), fc.constantFrom(1, 2, isPosix ? 50 : 3))
+  .tuple(
+    fc.constantFrom('a', 'a-', 'a.b', 'z z', 'é', '請', '😀'),
+    fc.constantFrom(1, 2, process.platform === 'win32' ? 3 : 50),
+  )
   .map(([part, repeats]) => part.repeat(repeats));
 const tree = fc
   .array(fc.tuple(fc.array(name, { maxLength: 2 }), name, textFile(8)), { minLength: 4, maxLength: 9 })

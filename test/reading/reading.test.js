@@ -4,7 +4,8 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect, scratch } from '../support/harness.ts';
-import { encode, isPosix, SAMPLES } from './support.js';
+import { needs } from '../support/needs.ts';
+import { encode, SAMPLES } from './support.js';
 
 test('read_lines counts from 1, from the end with tail, and explains a bad range', async () => {
   const fj = await connect([scratch({ a: 'a\nb\nc\n', empty: '' })]);
@@ -89,15 +90,19 @@ test('get_metadata and file_exists', async () => {
   expect((await fj.call('file_exists', { path: '.env' })).error.code).toBe('PERMISSION_DENIED');
 });
 
-test.runIf(isPosix)('a FIFO, a device and a link loop are refused, and later calls work', async () => {
-  const dir = scratch({ a: 'text' });
-  execFileSync('mkfifo', [join(dir, 'pipe'), join(dir, '.gitignore')]);
-  fs.symlinkSync('loop', join(dir, 'loop'));
-  fs.symlinkSync('/dev/zero', join(dir, 'device'));
-  const fj = await connect([dir]);
-  for (const path of ['pipe', 'loop', 'device']) {
-    for (const [tool, args] of [['read_file'], ['read_lines'], ['grep_file', { pattern: 'x' }]])
-      expect((await fj.call(tool, { path, ...args })).error.code).toMatch(/INVALID_PARAMS|PERMISSION_DENIED/);
-  }
-  expect((await fj.ok('grep_file', { path: '.', pattern: 'text' })).text).toBe('a\n1:text');
-});
+test(
+  'a FIFO, a device and a link loop are refused, and later calls work',
+  needs('FIFOs', 'symbolic links'),
+  async () => {
+    const dir = scratch({ a: 'text' });
+    execFileSync('mkfifo', [join(dir, 'pipe'), join(dir, '.gitignore')]);
+    fs.symlinkSync('loop', join(dir, 'loop'));
+    fs.symlinkSync('/dev/zero', join(dir, 'device'));
+    const fj = await connect([dir]);
+    for (const path of ['pipe', 'loop', 'device']) {
+      for (const [tool, args] of [['read_file'], ['read_lines'], ['grep_file', { pattern: 'x' }]])
+        expect((await fj.call(tool, { path, ...args })).error.code).toMatch(/INVALID_PARAMS|PERMISSION_DENIED/);
+    }
+    expect((await fj.ok('grep_file', { path: '.', pattern: 'text' })).text).toBe('a\n1:text');
+  },
+);

@@ -1,7 +1,6 @@
 import iconv from 'iconv-lite';
 import { expect } from 'vitest';
 
-export const isPosix = process.platform !== 'win32';
 export const budgetOf = (bytes) => ({ env: { FILEJACK_MAX_REPLY_BYTES: String(bytes) } });
 export const numbered = (total, line) => Array.from({ length: total }, (_, index) => `${line(index + 1)}\n`).join('');
 

@@ -4,29 +4,43 @@ import { fuzz } from '../../stress/fuzz.js';
 import { model } from '../../stress/model.js';
 import { race } from '../../stress/race.js';
 import { soak } from '../../stress/soak.js';
+import { needs } from '../support/needs.ts';
 
 const seed = 1;
 
-describe.skipIf(process.platform !== 'linux')('stress', () => {
-  test('nothing crosses the fence while a folder is swapped for a link, though a naive reader leaks', async () => {
-    const { succeeded, kindsThatSucceeded } = await race({ calls: 2000, seed });
-    expect(succeeded).toBeGreaterThan(200);
-    expect(kindsThatSucceeded).toBeGreaterThan(15);
+describe('stress', () => {
+  test(
+    'nothing crosses the fence while a folder is swapped for a link, though a naive reader leaks',
+    needs('symbolic links', '/proc'),
+    async () => {
+      const { succeeded, kindsThatSucceeded } = await race({ calls: 2000, seed });
+      expect(succeeded).toBeGreaterThan(200);
+      expect(kindsThatSucceeded).toBeGreaterThan(15);
+    },
+  );
+
+  test(
+    'random operations agree with plain fs where allowed, and are refused where not',
+    needs('symbolic links', '/proc'),
+    async () => {
+      const { done, refused } = await model({ trees: 40, stepsPerTree: 25, seed });
+      expect(done).toBeGreaterThan(200);
+      expect(refused).toBeGreaterThan(20);
+    },
+  );
+
+  test('mangled input never causes a crash, a hang or an internal error', needs('/proc'), async () => {
+    const rounds = 150;
+    const { accepted } = await fuzz({ rounds, seed });
+    for (const target of ['cursors', 'patches', 'config', 'store']) {
+      expect(accepted[target], `${target} taken`).toBeGreaterThan(0);
+      expect(rounds - accepted[target], `${target} refused`).toBeGreaterThan(0);
+    }
   });
 
-  test('random operations agree with plain fs where allowed, and are refused where not', async () => {
-    const { done, refused } = await model({ trees: 40, stepsPerTree: 25, seed });
-    expect(done).toBeGreaterThan(200);
-    expect(refused).toBeGreaterThan(20);
-  });
-
-  test('mangled input never causes a crash, a hang or an internal error', async () => {
-    const { accepted } = await fuzz({ rounds: 150, seed });
-    expect(Object.keys(accepted)).toEqual(['cursors', 'patches', 'config', 'store']);
-  });
-
-  test('mixed calls leak no descriptors or child processes', async () => {
+  test('mixed calls leak no descriptors or child processes', needs('/proc'), async () => {
     const { descriptors } = await soak({ calls: 2000, seed });
-    expect(descriptors.split(' ')).toHaveLength(10);
+    // The run itself looks for growth in its later part. This also finds a pool that fills early.
+    expect(Math.max(...descriptors.split(' ').map(Number))).toBeLessThan(40);
   });
 });

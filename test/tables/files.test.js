@@ -8,6 +8,7 @@ import initSqlJs from 'sql.js';
 import { describe, expect, test } from 'vitest';
 import { ZipFile } from 'yazl';
 import { connect, scratch } from '../support/harness.ts';
+import { has } from '../support/needs.ts';
 import { tables } from './support.js';
 
 // Python's sqlite3 made these, and they were copied while it had them open. The database has one row, of 1, and the
@@ -115,7 +116,7 @@ describe('SQLite', () => {
       'b.db-wal.gz': gzipSync(LOG),
     });
     const paths = ['a.zip/a.db', 'b.db.gz'];
-    if (process.platform !== 'win32') paths.push(fs.symlinkSync('a.db', join(root, 'link.db')) ?? 'link.db');
+    if (has('symbolic links')) paths.push(fs.symlinkSync('a.db', join(root, 'link.db')) ?? 'link.db');
     for (const path of paths) expect(await rows(path, SUM), path).toEqual([[111]]);
   });
 

@@ -1,14 +1,15 @@
 // The calls that models really make, and the replies that real clients let through.
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { randomFrom } from '../../stress/support.js';
-import { isPosix, serve } from '../changes/support.js';
+import { serve } from '../changes/support.js';
 import { numbered } from '../reading/support.js';
 import { BIN, environment, populate, scratch, snapshot, toolCaller } from '../support/harness.ts';
+import { has, needs } from '../support/needs.ts';
 
 describe('a page fits the client that asked', () => {
   const FILES = {
@@ -115,7 +116,7 @@ describe("other tools' argument names", () => {
   });
 });
 
-describe.skipIf(!isPosix)('apply_changes', () => {
+describe('apply_changes', () => {
   test('takes an envelope with every kind of part, all or none', async () => {
     const s = await serve({ 'a.py': 'one\n', 'b.py': 'two\n' });
     const before = s.tree();
@@ -129,8 +130,9 @@ describe.skipIf(!isPosix)('apply_changes', () => {
     expect(s.tree()).toEqual(before);
   });
 
-  test.runIf(spawnSync('git', ['--version']).status === 0)(
+  test(
     "gives git's tree for git's diffs between random trees",
+    needs('git', 'symbolic links', 'modes and owners'),
     async () => {
       const [s, repository] = [await serve(), scratch()];
       const git = (...args) =>
@@ -162,21 +164,25 @@ describe.skipIf(!isPosix)('apply_changes', () => {
     },
   );
 
-  test('makes no link that leads out, to a secret, or from a name that programs take settings from', async () => {
-    const s = await serve({ 'd/hooks/a': '' });
-    for (const [name, target] of [
-      ['l', '../x'],
-      ['l', '/etc'],
-      ['l', '.env'],
-      ['l', '.git/hooks'],
-      ['.github', 'd'],
-    ]) {
-      const patch = `diff --git a/${name} b/${name}\nnew file mode 120000\n--- /dev/null\n+++ b/${name}\n@@ -0,0 +1 @@\n+${target}\n\\ No newline at end of file\n`;
-      expect((await s.refusal('apply_changes', { patch }))?.code, target).toBe('PERMISSION_DENIED');
-    }
-    fs.symlinkSync('d', s.at('l'));
-    expect((await s.refusal('move_file', { from: 'l', to: '.github' })).code).toBe('PERMISSION_DENIED');
-  });
+  test(
+    'makes no link that leads out, to a secret, or from a name that programs take settings from',
+    needs('symbolic links'),
+    async () => {
+      const s = await serve({ 'd/hooks/a': '' });
+      for (const [name, target] of [
+        ['l', '../x'],
+        ['l', '/etc'],
+        ['l', '.env'],
+        ['l', '.git/hooks'],
+        ['.github', 'd'],
+      ]) {
+        const patch = `diff --git a/${name} b/${name}\nnew file mode 120000\n--- /dev/null\n+++ b/${name}\n@@ -0,0 +1 @@\n+${target}\n\\ No newline at end of file\n`;
+        expect((await s.refusal('apply_changes', { patch }))?.code, target).toBe('PERMISSION_DENIED');
+      }
+      fs.symlinkSync('d', s.at('l'));
+      expect((await s.refusal('move_file', { from: 'l', to: '.github' })).code).toBe('PERMISSION_DENIED');
+    },
+  );
 
   test('has steps with the options of the single tools', async () => {
     const s = await serve({ a: 'x x\n', secret: 'old' });
@@ -192,9 +198,10 @@ describe.skipIf(!isPosix)('apply_changes', () => {
     await s.ok('write_file', { path: 'secret', content: '#!', executable: true });
     expect(s.tree()).toMatchObject({
       a: expect.stringMatching(/ y y\nz$/),
-      run: expect.stringMatching(/^file 7\d5 \0\xff$/),
-      secret: 'file 700 #!',
+      run: expect.stringMatching(/ \0\xff$/),
+      secret: expect.stringMatching(/ #!$/),
     });
+    if (has('modes and owners')) expect([s.tree().run, s.tree().secret].join()).toMatch(/^file 7\d5 .*,file 700 /);
   });
 });
 

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { describe, expect, test } from 'vitest';
 import { connect, scratch, snapshot, start } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 
 const KEY = '-----BEGIN OPENSSH PRIVATE KEY-----\nc2VjcmV0\n';
 
@@ -33,7 +34,7 @@ describe('move and copy', () => {
     expect((await s.call('write_file', { path: 'folder/', content: '' })).error.code).toBe('INVALID_PARAMS');
   });
 
-  test.skipIf(process.platform === 'win32')('a link is not moved over its own target', async () => {
+  test('a link is not moved over its own target', needs('symbolic links'), async () => {
     const s = await serve({ a: 'text' });
     fs.symlinkSync('a', join(s.root, 'link'));
     expect((await s.call('move_file', { from: 'link', to: 'a', overwrite: true })).error.message).toContain('destroy');
