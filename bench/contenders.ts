@@ -4,7 +4,7 @@ import { join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { rgPath } from '@vscode/ripgrep';
-import { cachedBin, cachedPackages, node24 } from '../scripts/tool-cache.js';
+import { cachedBin, cachedPackages, node24 } from '../scripts/tool-cache.ts';
 import { BIN, type Launch } from './clients.ts';
 
 export type Contender = 'filejack' | 'reference' | 'j0hanz' | 'loop';

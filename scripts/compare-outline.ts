@@ -4,7 +4,7 @@
 import { execFileSync } from 'node:child_process';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { FileReader, type Part } from '../dist/index.js';
+import { FileReader, type Part } from 'filejack';
 
 interface Tag {
   name: string;

@@ -1,10 +1,13 @@
+// @ts-check
 // npm runs this after "npm ci", before it packs, and in its own clone when it installs from a git URL.
+// It is JavaScript because a global install has no tsx until this script has installed it.
 import { copyFileSync, existsSync, mkdirSync, realpathSync, rmSync, unlinkSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { npm, PACKAGE, PROJECT } from './programs.js';
 
 // The install that runs this script passes on an --include=dev, which would beat any --omit.
 const { npm_config_include: _, ...env } = process.env;
+/** @type {(cwd: string, flag: string) => string} */
 const installIn = (cwd, flag) =>
   npm(['ci', flag, '--global=false', '--ignore-scripts', '--no-audit', '--prefix', cwd], { cwd, env });
 

@@ -100,5 +100,5 @@ if (!fs.existsSync(PREFIX)) makePrefix();
 detached('wineserver', '--persistent=60');
 detached('wineboot');
 // Without a code cache for this Node, each of the tests' servers would take longer to start.
-await windowsNode('-e', "import('./scripts/code-cache.js').then((cache) => cache.writeCodeCache())");
+await windowsNode('--import=tsx', '-e', "import('./scripts/code-cache.ts').then((cache) => cache.writeCodeCache())");
 process.exitCode = await windowsNode('node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2));

@@ -14,7 +14,7 @@ const source = readFileSync(bundle);
 // V8 compares only the length of a cache's source, so the file's name must tell bundles apart, and builds of Node too.
 const hash = createHash('sha256').update(source).update(`${process.version} ${process.platform} ${process.arch}`);
 
-// scripts/code-cache.js uses these exports to write the cache.
+// scripts/code-cache.ts uses these exports to write the cache.
 export const cacheFile = join(__dirname, `main-${hash.digest('hex').slice(0, 32)}.cache`);
 export const script = new Script(`(function(require,__filename,__load){\n${source}\n})`, {
   filename: 'filejack/dist/main.cjs',

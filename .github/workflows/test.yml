@@ -59,6 +59,7 @@ jobs:
           node-version: 20
           cache: npm
       - run: npm ci --engine-strict
+      - run: npm run check:tools
       - run: npm run check:package
       - run: npm run conformance
       - run: npm run mcpb

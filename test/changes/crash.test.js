@@ -3,9 +3,9 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { killRuns, SCENARIOS, Site, treeOf } from '../../stress/kills.ts';
 import { run, scratch, snapshot } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
-import { killRuns, SCENARIOS, Site, treeOf } from './kill-runs.js';
 import { serve } from './support.js';
 
 /** A replace that was killed with part of its files published. */

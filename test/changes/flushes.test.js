@@ -4,9 +4,9 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { SCENARIOS, Site } from '../../stress/kills.ts';
 import { BIN, environment, populate, scratch } from '../support/harness.ts';
 import { needs } from '../support/needs.ts';
-import { SCENARIOS, Site } from './kill-runs.js';
 import { tmpfs } from './support.js';
 
 const CALLS =

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { FileWriter } from '../../dist/index.js';
 import { parseSince } from '../../src/changes/undo/since.js';
-import { randomFrom } from '../../stress/support.js';
+import { randomFrom } from '../../stress/support.ts';
 import { numbered, pagesWithin } from '../reading/support.js';
 import { BIN, environment, populate, run, scratch, snapshot } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';

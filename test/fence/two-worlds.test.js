@@ -8,7 +8,7 @@ import tar from 'tar-stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import yazl from 'yazl';
 import { FileReader, FileWriter } from '../../dist/index.js';
-import { randomFrom } from '../../stress/support.js';
+import { randomFrom } from '../../stress/support.ts';
 import { settle } from '../reading/support.js';
 import { connect, populate, scratch, snapshot } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';

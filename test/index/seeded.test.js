@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { randomFrom } from '../../stress/support.js';
+import { randomFrom } from '../../stress/support.ts';
 import { pdfOf } from '../documents/builders.js';
 import { encode, SAMPLES, settle } from '../reading/support.js';
 import { populate, scratch } from '../support/harness.ts';

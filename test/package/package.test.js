@@ -12,7 +12,10 @@ const read = (path) => fs.readFileSync(join(PROJECT, path), 'utf8');
 const readJson = (path) => JSON.parse(read(path));
 
 test('the config schema, the tool reference and the table of settings are up to date', () => {
-  const result = spawnSync(process.execPath, [join(PROJECT, 'scripts/generate.js'), '--check'], { encoding: 'utf8' });
+  const result = spawnSync(process.execPath, ['--import=tsx', 'scripts/generate.ts', '--check'], {
+    cwd: PROJECT,
+    encoding: 'utf8',
+  });
   expect([result.stdout + result.stderr, result.status]).toEqual(['', 0]);
 });
 

@@ -1,9 +1,9 @@
 // Short, seeded versions of `npm run stress`. Each run asserts its own promises; these check that it had teeth.
 import { describe, expect, test } from 'vitest';
-import { fuzz } from '../../stress/fuzz.js';
-import { model } from '../../stress/model.js';
-import { race } from '../../stress/race.js';
-import { soak } from '../../stress/soak.js';
+import { fuzz } from '../../stress/fuzz.ts';
+import { model } from '../../stress/model.ts';
+import { race } from '../../stress/race.ts';
+import { soak } from '../../stress/soak.ts';
 import { needs } from '../support/needs.ts';
 
 const seed = 1;

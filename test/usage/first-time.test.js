@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { randomFrom } from '../../stress/support.js';
+import { randomFrom } from '../../stress/support.ts';
 import { serve } from '../changes/support.js';
 import { numbered } from '../reading/support.js';
 import { BIN, environment, populate, scratch, snapshot, toolCaller } from '../support/harness.ts';

@@ -5,28 +5,33 @@ import { chmodSync, cpSync, readdirSync, readFileSync, statSync, writeFileSync }
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { PACKAGE, PROJECT, run, temporaryFolder } from './programs.js';
-import { smokeTest } from './smoke-test.js';
-import { cachedBin, cachedPackages } from './tool-cache.js';
+import { smokeTest } from './smoke-test.ts';
+import { cachedBin, cachedPackages } from './tool-cache.ts';
 
 const HERE = `${process.platform}-${process.arch}`;
 const target = process.argv[2] ?? HERE;
 const [platform, cpu] = target.split('-');
 const NATIVE = { '@vscode/ripgrep': `@vscode/ripgrep-${target}`, koffi: `@koromix/koffi-${target}` };
-const readJson = (path) => JSON.parse(readFileSync(join(PROJECT, path), 'utf8'));
-const mcpb = (...args) => run(process.execPath, [cachedBin('@anthropic-ai/mcpb', '2.1.2'), ...args]);
+const readJson = <Shape>(path: string): Shape => JSON.parse(readFileSync(join(PROJECT, path), 'utf8'));
+const mcpb = (...args: string[]): string => run(process.execPath, [cachedBin('@anthropic-ai/mcpb', '2.1.2'), ...args]);
 
 const stage = temporaryFolder();
-const copy = (from, path, filter) => cpSync(join(from, path), join(stage, path), { recursive: true, filter });
+const copy = (from: string, path: string, filter?: (path: string) => boolean): void =>
+  cpSync(join(from, path), join(stage, path), { recursive: true, filter });
 copy(PROJECT, 'dist', (path) => !/[\\/]dist[\\/](?:types|index\.js)$/.test(path));
 copy(PROJECT, 'LICENSE');
 for (const [name, nativePart] of Object.entries(NATIVE)) {
-  const { version } = readJson(`node_modules/${name}/package.json`);
+  const { version } = readJson<{ version: string }>(`node_modules/${name}/package.json`);
   const forTarget = () => cachedPackages({ [name]: version }, {}, [`--os=${platform}`, `--cpu=${cpu}`]);
   copy(PROJECT, `node_modules/${name}`);
   copy(target === HERE ? PROJECT : join(forTarget(), '..'), `node_modules/${nativePart}`);
 }
 const compatibility = { platforms: [platform], runtimes: { node: PACKAGE.engines.node } };
-const manifest = { ...readJson('mcpb.json'), version: PACKAGE.version, compatibility };
+const manifest = {
+  ...readJson<{ server: { entry_point: string } }>('mcpb.json'),
+  version: PACKAGE.version,
+  compatibility,
+};
 writeFileSync(join(stage, 'manifest.json'), JSON.stringify(manifest, null, 2));
 writeFileSync(
   join(stage, 'package.json'),
@@ -40,7 +45,7 @@ if (target === HERE) {
   const unpacked = temporaryFolder();
   mcpb('unpack', bundle, unpacked);
   // Claude Desktop unpacks every file with this mode.
-  for (const path of readdirSync(unpacked, { recursive: true }).map((name) => join(unpacked, name)))
+  for (const path of readdirSync(unpacked, { recursive: true, encoding: 'utf8' }).map((name) => join(unpacked, name)))
     if (statSync(path).isFile()) chmodSync(path, 0o600);
   const bin = join(unpacked, manifest.server.entry_point);
   smokeTest(bin);

@@ -1,23 +1,36 @@
+// Kills a server in the middle of a change, and checks what the next start makes of it.
 import { deepStrictEqual } from 'node:assert';
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import { dirname, join, sep } from 'node:path';
+import { join, sep } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
-import { SCRATCH_PARENT } from '../support/trees.ts';
+import { type Arguments, BIN } from '../bench/clients.ts';
+import { populate, SCRATCH_PARENT } from '../test/support/trees.ts';
 
-const BIN = fileURLToPath(new URL('../../dist/filejack.cjs', import.meta.url));
+interface Scenario {
+  files: Record<string, string>;
+  call: { name: string; arguments: Arguments };
+  /** Paths that change, in this order, as the call's change is published. */
+  landmarks: string[];
+}
+
+interface Connection {
+  /** Sends the scenario's call, and does not wait for its reply. */
+  call(): Promise<void>;
+  reply(): Promise<unknown>;
+}
+
 const HANG_MS = process.env.UNDER_WINE ? 120_000 : 30_000;
-const times = (length, make) => Array.from({ length }, (_, index) => make(String(index).padStart(3, '0'), index));
+const times = <Item>(length: number, make: (padded: string, index: number) => Item): Item[] =>
+  Array.from({ length }, (_, index) => make(String(index).padStart(3, '0'), index));
 // A system call costs many times as much under Wine, so the changes there are smaller.
 const [STRIDE, PARTS] = process.env.UNDER_WINE ? [10, 3] : [1, 12];
 const sources = times(300, (n, index) => `d${Math.floor(index / 30)}/f${n}.txt`).filter(
   (_, index) => index % STRIDE === 0 || index === 1 || index === 299,
 );
 
-/** Each has its files, its call, and landmarks: paths that change, in this order, as it is published. */
 export const SCENARIOS = {
   replace: {
     files: Object.fromEntries(sources.map((name) => [name, `${name} uses oldName\n`.repeat(20)])),
@@ -58,37 +71,39 @@ export const SCENARIOS = {
     call: { name: 'write_file', arguments: { path: 'big.txt', content: 'line\n'.repeat(1 << 20) } },
     landmarks: ['big.txt'],
   },
-};
+} satisfies Record<string, Scenario>;
 
 /** Each path below `dir`, with its mode and bytes. */
-export function treeOf(dir) {
-  const describe = (path) => {
+export function treeOf(dir: string): Record<string, string> {
+  const describe = (path: string): string => {
     const stats = fs.lstatSync(path);
     return `${stats.mode.toString(8)} ${stats.isFile() ? `${stats.nlink} ${fs.readFileSync(path, 'latin1')}` : ''}`;
   };
   return Object.fromEntries(
-    fs.readdirSync(dir, { recursive: true }).map((name) => [name.replaceAll(sep, '/'), describe(join(dir, name))]),
+    fs
+      .readdirSync(dir, { recursive: true, encoding: 'utf8' })
+      .map((name) => [name.replaceAll(sep, '/'), describe(join(dir, name))]),
   );
 }
 
 /** A scenario's files and an empty store, and the means to run and kill servers on them. */
 export class Site {
-  constructor(scenario) {
-    this.scenario = scenario;
+  readonly base: string;
+  readonly root: string;
+  readonly env: NodeJS.ProcessEnv & { FILEJACK_STATE_DIR: string };
+
+  constructor(readonly scenario: Scenario) {
     this.base = fs.realpathSync.native(fs.mkdtempSync(join(SCRATCH_PARENT, 'filejack-kill-')));
     this.root = join(this.base, 'root');
     this.env = { ...process.env, FILEJACK_STATE_DIR: join(this.base, 'state') };
-    for (const [name, content] of Object.entries(scenario.files)) {
-      fs.mkdirSync(dirname(join(this.root, name)), { recursive: true });
-      fs.writeFileSync(join(this.root, name), content);
-    }
+    populate(this.root, scenario.files);
   }
 
   /** Starts a server, lets `until` decide how long it lives, and kills it. */
-  async run(until) {
+  async run<Value>(until: (connection: Connection) => Promise<Value>): Promise<Value> {
     const child = spawn(process.execPath, [BIN, this.root], { env: this.env, stdio: ['pipe', 'pipe', 'ignore'] });
     const exited = once(child, 'exit');
-    const send = (method, params) =>
+    const send = (method: string, params: object) =>
       new Promise((sent) =>
         child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: method, method, params })}\n`, sent),
       );
@@ -106,7 +121,7 @@ export class Site {
   }
 
   /** Gives a function that spins until `name` is another file, or has been written to. */
-  watch(name) {
+  watch(name: string): () => void {
     const stamp = () => {
       const stats = fs.lstatSync(join(this.root, name), { throwIfNoEntry: false, bigint: true });
       return `${stats?.ino} ${stats?.size} ${stats?.mtimeNs}`;
@@ -118,28 +133,28 @@ export class Site {
     };
   }
 
-  killAt(landmark) {
+  killAt(landmark: string): Promise<void> {
     const changed = this.watch(landmark);
     return this.run(({ call }) => call().then(changed));
   }
 
   /** Starts a server that has nothing to do but recover. Gives its log. */
-  restart() {
-    const options = { env: this.env, input: '', encoding: 'utf8', timeout: HANG_MS };
+  restart(): string {
+    const options = { env: this.env, input: '', encoding: 'utf8', timeout: HANG_MS } as const;
     return spawnSync(process.execPath, [BIN, this.root], options).stderr;
   }
 
-  stored(folder) {
+  stored(folder: string): string[] {
     const path = join(this.env.FILEJACK_STATE_DIR, 'v2', folder);
     return fs.existsSync(path) ? fs.readdirSync(path) : [];
   }
 
-  remove() {
+  remove(): void {
     fs.rmSync(this.base, { recursive: true, force: true });
   }
 }
 
-async function onSite(scenario, action) {
+async function onSite<Value>(scenario: Scenario, action: (site: Site) => Promise<Value>): Promise<Value> {
   const site = new Site(scenario);
   try {
     return await action(site);
@@ -153,8 +168,8 @@ async function onSite(scenario, action) {
  * old or wholly new, with no litter and no lock. Half of the kills are spread over the call's duration, and half
  * over its landmarks, since publishing is a small part of that time. `midPublish` counts those that left a mixed tree.
  */
-export async function killRuns({ scenario: name = 'replace', runs = 200 } = {}) {
-  const scenario = SCENARIOS[name];
+export async function killRuns({ scenario: name, runs }: { scenario: keyof typeof SCENARIOS; runs: number }) {
+  const scenario: Scenario = SCENARIOS[name];
   const { before, after, ms } = await onSite(scenario, async (site) => {
     const before = treeOf(site.root);
     const ms = await site.run(async ({ call, reply }) => {
@@ -171,10 +186,10 @@ export async function killRuns({ scenario: name = 'replace', runs = 200 } = {}) 
   for (let run = 0; run < runs; run++) {
     const share = (run + 0.5) / runs;
     await onSite(scenario, async (site) => {
-      if (run % 2 === 0) await site.killAt(scenario.landmarks[Math.floor(share * scenario.landmarks.length)]);
+      if (run % 2 === 0) await site.killAt(scenario.landmarks[Math.floor(share * scenario.landmarks.length)] as string);
       else await site.run(({ call }) => call().then(() => setTimeout(share * ms * 1.2)));
       const left = Object.entries(treeOf(site.root)).filter(([path]) => !path.includes('.filejack'));
-      const matches = (tree) => isDeepStrictEqual(Object.fromEntries(left), tree);
+      const matches = (tree: object): boolean => isDeepStrictEqual(Object.fromEntries(left), tree);
       counts.midPublish += Number(!matches(before) && !matches(after));
 
       const log = site.restart();

@@ -1,16 +1,17 @@
 // Gathers the licences of everything that the build copies into dist/.
 import { readdirSync, readFileSync } from 'node:fs';
+import type { Metafile } from 'esbuild';
 
 /** Other people's work inside a package, which that package's own licence does not cover. */
-const EMBEDDED = {
+const EMBEDDED: Record<string, [string, string]> = {
   '@embedpdf/pdfium': ['The libraries and data in PDFium', 'scripts/pdfium-notices.txt'],
   '@vscode/tree-sitter-wasm': ['Tree-sitter and its grammars', 'scripts/tree-sitter-notices.txt'],
 };
 const RULE = '='.repeat(80);
 
-const section = (title, text) => `${RULE}\n${title}\n${RULE}\n\n${text.trim()}\n`;
+const section = (title: string, text: string): string => `${RULE}\n${title}\n${RULE}\n\n${text.trim()}\n`;
 
-function sectionsOf(folder) {
+function sectionsOf(folder: string): string[] {
   const { name, version, license, author } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
   if (!license) throw new Error(`${name} is bundled, but names no licence.`);
   const texts = readdirSync(folder)
@@ -23,7 +24,7 @@ function sectionsOf(folder) {
 }
 
 /** One text, from esbuild's metafiles. */
-export function licencesOf(metafiles) {
+export function licencesOf(metafiles: Metafile[]): string {
   const inputs = metafiles
     .flatMap(({ outputs }) => Object.values(outputs))
     .flatMap(({ inputs }) => Object.keys(inputs));

@@ -2,8 +2,16 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { dirname, join, sep } from 'node:path';
+import type { Arguments } from '../bench/clients.ts';
 import { populate, snapshot } from '../test/support/trees.ts';
-import { inSandbox, randomFrom, tryTool } from './support.js';
+import { inSandbox, type Random, randomFrom, tryTool } from './support.ts';
+
+type Kind = 'file' | 'dir' | 'link';
+/** `value` is a file's text or a link's target. */
+type TreeEntry = { path: string; kind: Kind; value: string };
+/** Every argument that some operation takes. Each tool is sent only its own. */
+type Operands = Record<'path' | 'from' | 'to' | 'content', string>;
+type Operation = (at: (path: string, followsLast?: boolean) => string, operands: Operands) => unknown;
 
 const NAMES = ['a', 'b', 'c'];
 const TARGETS = [
@@ -22,11 +30,11 @@ const TARGETS = [
 class Refused extends Error {}
 
 /** Where the kernel would take `path`. It throws `Refused` if the way leaves `root`. */
-function follow(root, path, followsLast) {
+function follow(root: string, path: string, followsLast: boolean): string {
   const pending = path.split('/');
   let current = root;
   for (let links = 0; pending.length > 0; ) {
-    const next = join(current, pending.shift());
+    const next = join(current, pending.shift() ?? '');
     if (next !== root && !next.startsWith(root + sep)) throw new Refused();
     if ((pending.length > 0 || followsLast) && kindAt(next) === 'link') {
       if (++links > 40) throw new Error('loop');
@@ -36,7 +44,7 @@ function follow(root, path, followsLast) {
   return current;
 }
 
-function kindAt(path) {
+function kindAt(path: string): Kind | undefined {
   try {
     const stats = fs.lstatSync(path);
     return stats.isSymbolicLink() ? 'link' : stats.isDirectory() ? 'dir' : 'file';
@@ -45,12 +53,12 @@ function kindAt(path) {
   }
 }
 
-function withParents(path) {
+function withParents(path: string): string {
   fs.mkdirSync(dirname(path), { recursive: true });
   return path;
 }
 
-function transfer(followsLinks, action) {
+function transfer(followsLinks: boolean, action: (source: string, target: string) => void): Operation {
   return (at, { from, to }) => {
     const [source, target] = [at(from, followsLinks), at(to, followsLinks)];
     assert.ok(kindAt(source) && !kindAt(target) && !target.startsWith(source + sep));
@@ -59,7 +67,7 @@ function transfer(followsLinks, action) {
 }
 
 /** Each gives the reply's text where it is compared, and throws where the tool must fail. */
-const PLAIN = {
+const PLAIN: Record<string, Operation> = {
   read_file: (at, { path }) => fs.readFileSync(at(path), 'utf8'),
   file_exists: (at, { path }) => String(fs.existsSync(at(path))),
   list_directory: (at, { path }) => {
@@ -67,7 +75,7 @@ const PLAIN = {
     return (
       fs
         .readdirSync(at(path))
-        .map((name) => name + suffix[kindAt(join(at(path), name))])
+        .map((name) => name + suffix[kindAt(join(at(path), name)) ?? 'file'])
         .join('\n') || 'No entries.'
     );
   },
@@ -83,32 +91,42 @@ const PLAIN = {
   copy_file: transfer(true, (source, target) => fs.cpSync(source, target, { recursive: true, verbatimSymlinks: true })),
 };
 
-function randomTree({ pick, below }, depth) {
+function randomTree(random: Random, depth: number, prefix = ''): TreeEntry[] {
+  const kinds: (Kind | 'none')[] = depth > 0 ? ['file', 'dir', 'dir', 'link', 'none'] : ['file', 'link', 'none'];
   return NAMES.flatMap((name) => {
-    const kind = pick(depth > 0 ? ['file', 'dir', 'dir', 'link', 'none'] : ['file', 'link', 'none']);
-    if (kind === 'dir')
-      return [[name], ...randomTree({ pick, below }, depth - 1).map(([path, ...rest]) => [`${name}/${path}`, ...rest])];
-    return kind === 'none' ? [] : [[name, kind, kind === 'link' ? pick(TARGETS) : `text ${below(1000)}`]];
+    const [path, kind] = [prefix + name, random.pick(kinds)];
+    if (kind === 'none') return [];
+    if (kind === 'dir') return [{ path, kind, value: '' }, ...randomTree(random, depth - 1, `${path}/`)];
+    return [{ path, kind, value: kind === 'link' ? random.pick(TARGETS) : `text ${random.below(1000)}` }];
   });
 }
 
-function plant(root, tree) {
+function plant(root: string, tree: TreeEntry[]): void {
   for (const name of fs.readdirSync(root)) fs.rmSync(join(root, name), { recursive: true });
-  for (const [path, kind, value] of tree) {
+  for (const { path, kind, value } of tree) {
     if (kind === 'link') fs.symlinkSync(value, join(root, path));
-    else populate(root, { [kind ? path : `${path}/`]: value });
+    else populate(root, { [kind === 'dir' ? `${path}/` : path]: value });
   }
 }
 
-function expectation(twin, name, args) {
+function argumentsFor(tool: string, { path, from, to, content }: Operands): Arguments {
+  if (tool === 'move_file' || tool === 'copy_file') return { from, to };
+  if (tool === 'write_file' || tool === 'append_file') return { path, content };
+  return tool === 'remove_directory' ? { path, recursive: true } : { path };
+}
+
+function expectation(twin: string, operation: Operation, operands: Operands) {
   try {
-    return { code: 'OK', text: PLAIN[name]((path, followsLast = true) => follow(twin, path, followsLast), args) };
+    return {
+      code: 'OK',
+      text: operation((path, followsLast = true) => follow(twin, path, followsLast), operands),
+    } as const;
   } catch (error) {
-    return { code: error instanceof Refused ? 'PERMISSION_DENIED' : 'failed' };
+    return { code: error instanceof Refused ? 'PERMISSION_DENIED' : 'failed', text: undefined } as const;
   }
 }
 
-export function model({ trees, stepsPerTree, seed }) {
+export function model({ trees, stepsPerTree, seed }: { trees: number; stepsPerTree: number; seed: number }) {
   return inSandbox(async ({ base, root, serve }) => {
     const twin = join(populate(join(base, 'twin'), { 'root/': '' }), 'root');
     const outside = populate(join(base, 'outside'), { a: 'outside', 'b/c': 'outside' });
@@ -121,13 +139,11 @@ export function model({ trees, stepsPerTree, seed }) {
       const tree = randomTree(random, 2);
       for (const folder of [root, twin]) plant(folder, tree);
       for (let step = 0; step < stepsPerTree; step++) {
-        const name = random.pick(Object.keys(PLAIN));
-        const args =
-          /move|copy/.test(name) && name !== 'remove_directory' ? { from: path(), to: path() } : { path: path() };
-        if (/write|append/.test(name)) args.content = `step ${step}`;
-        if (name === 'remove_directory') args.recursive = true;
+        const [name, operation] = random.pick(Object.entries(PLAIN));
+        const operands = { path: path(), from: path(), to: path(), content: `step ${step}` };
+        const args = argumentsFor(name, operands);
         const was = snapshot(twin);
-        const expected = expectation(twin, name, args);
+        const expected = expectation(twin, operation, operands);
         const first = await tryTool(server, name, args);
         // The server remembers files of earlier trees, and refuses once to overwrite what has changed since.
         const isUnseen = first.code === 'CONFLICT' && first.text.includes('since you last read');

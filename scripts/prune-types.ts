@@ -10,7 +10,7 @@ for (const file of needed) {
   for (const [, target] of readFileSync(file, 'utf8').matchAll(/['"](\.\.?\/[^'"]+)\.js['"]/g))
     needed.add(join(dirname(file), `${target}.d.ts`));
 }
-for (const name of readdirSync(TYPES, { recursive: true })) {
+for (const name of readdirSync(TYPES, { recursive: true, encoding: 'utf8' })) {
   const path = join(TYPES, name);
   if (!needed.has(path) && statSync(path).isFile()) rmSync(path);
 }

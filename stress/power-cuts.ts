@@ -5,12 +5,13 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import type { StdioClient } from '../bench/clients.ts';
 import { populate, snapshot } from '../test/support/trees.ts';
-import { inSandbox, randomFrom } from './support.js';
+import { type Call, inSandbox, randomFrom } from './support.ts';
 
-const sh = (program, ...args) => execFileSync(program, args, { stdio: 'pipe' });
+const sh = (program: string, ...args: string[]): Buffer => execFileSync(program, args, { stdio: 'pipe' });
 const FILES = Object.fromEntries(Array.from({ length: 24 }, (_, n) => [`d${n % 4}/f${n}`, `one ${n}\n`.repeat(300)]));
-const CALLS = [
+const CALLS: Call[] = [
   ['write_file', { path: 'd0/f0', content: 'one anew\n'.repeat(5000) }],
   ['write_file', { path: 'new/deep/f', content: 'one\n' }],
   ['append_file', { path: 'd1/f1', content: 'more\n'.repeat(2000) }],
@@ -31,12 +32,16 @@ const CALLS = [
 ];
 
 /** It needs root. After each cut the tree must be as the last reply left it, or as the next would, and undo must work. */
-export function powerCuts({ cuts, seed }) {
+export function powerCuts({ cuts, seed }: { cuts: number; seed: number }) {
   return inSandbox(async ({ base, serve }) => {
-    const [template, live, cut, disk] = ['template.img', 'live.img', 'cut.img', 'disk'].map((name) => join(base, name));
+    const [template, live, cut] = [join(base, 'template.img'), join(base, 'live.img'), join(base, 'cut.img')];
+    const disk = join(base, 'disk');
     const root = join(disk, 'root');
     fs.mkdirSync(disk);
-    const mounted = async (image, action) => {
+    const mounted = async <Value>(
+      image: string,
+      action: (server: StdioClient) => Value | Promise<Value>,
+    ): Promise<Value> => {
       // The journal must not commit by itself.
       sh('mount', '-o', 'loop,commit=600', image, disk);
       const server = await serve(root, '--state-dir', join(disk, 'state'));
@@ -51,14 +56,14 @@ export function powerCuts({ cuts, seed }) {
     sh('truncate', '-s', '24M', template);
     sh('mkfs.ext4', '-q', '-E', 'lazy_itable_init=0,lazy_journal_init=0', template);
     await mounted(template, () => populate(root, FILES));
-    const at = (call) =>
+    const at = (call: Call): Call =>
       JSON.parse(JSON.stringify(call), (key, value) =>
         ['path', 'from', 'to'].includes(key) ? join(root, value) : value,
       );
 
     sh('cp', template, live);
     const { trees, ms } = await mounted(live, async (server) => {
-      const [trees, ms] = [[snapshot(root)], []];
+      const [trees, ms] = [[snapshot(root)], [] as number[]];
       for (const call of CALLS) {
         const started = performance.now();
         await server.call(...at(call));
@@ -72,11 +77,12 @@ export function powerCuts({ cuts, seed }) {
     const ends = { acknowledged: 0, finished: 0, rolledBack: 0, leftTemporaryFile: 0 };
     for (let run = 0; run < cuts; run++) {
       const index = run % CALLS.length;
+      const [last, lastMs] = [CALLS[index] as Call, ms[index] as number];
       sh('cp', template, live);
       const wasAnswered = await mounted(live, async (server) => {
         for (const call of CALLS.slice(0, index)) await server.call(...at(call));
-        const reply = server.attempt(...at(CALLS[index]));
-        const answered = await Promise.race([reply, setTimeout((random.below(1300) / 1000) * ms[index])]);
+        const reply = server.attempt(...at(last));
+        const answered = await Promise.race([reply, setTimeout((random.below(1300) / 1000) * lastMs)]);
         server.child.kill('SIGKILL');
         await server.exited;
         sh('cp', live, cut);
@@ -84,18 +90,14 @@ export function powerCuts({ cuts, seed }) {
       });
       await mounted(cut, async (server) => {
         // The temporary file of one small write is flushed beside its record, and can get there first.
-        const litter = CALLS[index][0] === 'write_file' ? litterIn(root) : [];
+        const litter = last[0] === 'write_file' ? litterIn(root) : [];
         for (const path of litter) fs.rmSync(path);
         ends.leftTemporaryFile += litter.length;
         const tree = snapshot(root);
         const isNew = isDeepStrictEqual(tree, trees[index + 1]);
-        assert.deepEqual(
-          tree,
-          trees[isNew || wasAnswered ? index + 1 : index],
-          `cut ${run}, during ${CALLS[index][0]}`,
-        );
+        assert.deepEqual(tree, trees[isNew || wasAnswered ? index + 1 : index], `cut ${run}, during ${last[0]}`);
         await server.call('undo_change', { since: '1h' });
-        assert.deepEqual(snapshot(root), trees[0], `the undo after cut ${run}, during ${CALLS[index][0]}`);
+        assert.deepEqual(snapshot(root), trees[0], `the undo after cut ${run}, during ${last[0]}`);
         ends[wasAnswered ? 'acknowledged' : isNew ? 'finished' : 'rolledBack']++;
       });
     }
@@ -103,13 +105,13 @@ export function powerCuts({ cuts, seed }) {
   });
 }
 
-function litterIn(root) {
-  const names = fs.readdirSync(root, { recursive: true });
+function litterIn(root: string): string[] {
+  const names = fs.readdirSync(root, { recursive: true, encoding: 'utf8' });
   return names.filter((name) => /\.filejack-\w+-0\.new$/.test(name)).map((name) => join(root, name));
 }
 
 /** A killed server's ripgrep can keep the disk busy for a moment. */
-async function unmount(disk, tries) {
+async function unmount(disk: string, tries: number): Promise<void> {
   try {
     sh('umount', disk);
   } catch (error) {

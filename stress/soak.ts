@@ -2,17 +2,21 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { populate } from '../test/support/trees.ts';
-import { inSandbox, randomFrom, tryTool } from './support.js';
+import { CALLS_ON, SAMPLES } from './samples.ts';
+import { type CallMaker, changeIdIn, inSandbox, type Random, randomFrom, tryTool, weighted } from './support.ts';
 
 const PARALLEL = 4;
 const CHECKPOINTS = 10;
 const MAX_GROWTH_MB = 25;
+const SAMPLE_CALLS = Object.values(CALLS_ON).flat();
 
 /** Calls that succeed, calls that fail, and calls whose page fills before the work ends. */
-function callsFor({ pick, below }, lane) {
-  const own = (name) => `lane${lane}/${name}`;
+function callsFor({ pick, below }: Random, lane: number): CallMaker[] {
+  const own = (name: string) => `lane${lane}/${name}`;
   const shared = () => `tree/d${below(5)}/f${below(10)}.txt`;
-  return [
+  const creation = () => `*** Begin Patch\n*** Add File: ${own(`f${below(5)}`)}\n+line\n*** End Patch\n`;
+  const onSamples = SAMPLE_CALLS.map(([name, args]): CallMaker => [name, () => args]);
+  const others = weighted([
     [20, 'read_file', () => ({ path: pick([shared(), 'long.txt', 'wide.txt', 'missing', '.env', '/', 'tree']) })],
     [5, 'read_files', () => ({ paths: [shared(), 'missing', 'long.txt'] })],
     [10, 'read_lines', () => ({ path: 'long.txt', start_line: 1 + below(30_000) })],
@@ -30,11 +34,17 @@ function callsFor({ pick, below }, lane) {
     [2, 'move_file', () => ({ from: own(`f${below(5)}`), to: own(`f${below(5)}`), overwrite: true })],
     [1, 'delete_file', () => ({ path: own(`f${below(5)}`) })],
     [2, 'undo_change', (id) => ({ id })],
-  ].flatMap(([weight, ...call]) => Array(weight).fill(call));
+    [1, 'outline', () => ({ path: 'tree' })],
+    [1, 'copy_file', () => ({ from: 'tree/d0', to: own(pick(['packed.zip', 'packed.tar.gz'])), overwrite: true })],
+    [1, 'apply_changes', () => ({ patch: creation() })],
+    [1, 'list_changes', (since) => ({ since })],
+    [1, 'undo_change', (since) => ({ since, dry_run: true })],
+  ]);
+  return [...others, ...others, ...onSamples];
 }
 
 /** Runs mixed calls, some of them cancelled, and looks at the server's descriptors, children and memory between spells. */
-export function soak({ calls, seed }) {
+export function soak({ calls, seed }: { calls: number; seed: number }) {
   return inSandbox(async ({ root, serve }) => {
     const text = 'line\n'.repeat(20_000);
     const tree = Array.from({ length: 50 }, (_, index) => [
@@ -43,19 +53,22 @@ export function soak({ calls, seed }) {
     ]);
     populate(root, {
       ...Object.fromEntries(tree),
+      ...SAMPLES,
       'long.txt': text,
       'wide.txt': Buffer.from(`\ufeff${text}`, 'utf16le'),
       '.env': '',
     });
     const server = await serve('--undo-max-bytes=20000000');
+    // Each library loads at its first use, and that is no leak.
+    for (const call of SAMPLE_CALLS) await server.call(...call);
     const random = randomFrom(seed);
-    const runLane = async (lane) => {
+    const runLane = async (lane: number): Promise<void> => {
       const table = callsFor(random, lane);
       let lastChange = 'none';
       for (let call = 0; call < calls / PARALLEL / CHECKPOINTS; call++) {
         const [name, makeArgs] = random.pick(table);
-        const { response } = await tryTool(server, name, makeArgs(lastChange));
-        lastChange = /change id: (\w+)/.exec(response.result.content[1]?.text)?.[1] ?? lastChange;
+        const { notes } = await tryTool(server, name, makeArgs(lastChange));
+        lastChange = changeIdIn(notes) ?? lastChange;
         if (random.below(100) > 0) continue;
         server.attempt('grep_file', { path: '.', pattern: 'l.ne' });
         const requestId = server.lastId;
@@ -63,7 +76,7 @@ export function soak({ calls, seed }) {
         server.notify('notifications/cancelled', { requestId });
       }
     };
-    const seen = [];
+    const seen: Record<'descriptors' | 'children' | 'mb', number>[] = [];
     for (let checkpoint = 0; checkpoint < CHECKPOINTS; checkpoint++) {
       await Promise.all(Array.from({ length: PARALLEL }, (_, lane) => runLane(lane)));
       for (let waits = 0; waits < 3 || (server.children().length > 0 && waits < 200); waits++) await setTimeout(20);
@@ -74,8 +87,9 @@ export function soak({ calls, seed }) {
       });
     }
     const about = JSON.stringify(seen);
-    const least = (from, to, key) => Math.min(...seen.slice(from, to).map((point) => point[key]));
-    assert.equal(seen.at(-1).children, 0, about);
+    const least = (from: number, to: number, key: 'descriptors' | 'mb'): number =>
+      Math.min(...seen.slice(from, to).map((point) => point[key]));
+    assert.equal(seen.at(-1)?.children, 0, about);
     assert.equal(least(7, 10, 'descriptors'), least(3, 6, 'descriptors'), about);
     assert.ok(least(7, 10, 'mb') - least(3, 6, 'mb') < MAX_GROWTH_MB, about);
     return {

@@ -2,6 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROJECT, run, temporaryFolder } from './programs.js';
 
+type Request = [method: string, params: object];
+
 const SAVE_AT_EXIT = `
   const { script, cacheFile } = require(process.argv[1]);
   process.on('exit', () => require('node:fs').writeFileSync(cacheFile, script.createCachedData()));`;
@@ -14,7 +16,7 @@ const MODERN_META = {
 };
 
 /** What nearly every connection does. The calls run at once, so none depends on another. */
-const COMMON_REQUESTS = [
+const COMMON_REQUESTS: Request[] = [
   ['tools/list', {}],
   ...Object.entries({
     read_file: { path: 'read.txt' },
@@ -25,19 +27,20 @@ const COMMON_REQUESTS = [
     grep_file: { pattern: 'old' },
     write_file: { path: 'write.txt', content: 'new\n' },
     edit_file: { path: 'edit.txt', edits: [{ old_text: 'old', new_text: 'new' }] },
-  }).map(([name, args]) => ['tools/call', { name, arguments: args }]),
+  }).map(([name, args]): Request => ['tools/call', { name, arguments: args }]),
 ];
 
-const CONNECTIONS = [
+const withMeta = ([method, params]: Request): Request => [method, { ...params, _meta: MODERN_META }];
+const CONNECTIONS: Request[][] = [
   [['initialize', { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: CLIENT }], ...COMMON_REQUESTS],
-  [['server/discover', {}], ...COMMON_REQUESTS].map(([method, params]) => [method, { ...params, _meta: MODERN_META }]),
+  [withMeta(['server/discover', {}]), ...COMMON_REQUESTS.map(withMeta)],
 ];
 
 /**
  * Takes the built binary through a connection of each protocol era, and saves the bytecode that V8 compiled on the way.
  * The second run starts from the cache of the first, and adds to it.
  */
-export function writeCodeCache() {
+export function writeCodeCache(): void {
   for (const requests of CONNECTIONS) {
     const input = requests.map(([method, params], id) => JSON.stringify({ jsonrpc: '2.0', id, method, params }));
     const folder = temporaryFolder();

@@ -12,7 +12,11 @@ const NODE_24 = '24.23.0';
  * Installs `dependencies` (name to version) once, without their install scripts, and gives the `node_modules` folder.
  * `manifest` adds to the package.json, such as `overrides`, and `flags` to `npm install`.
  */
-export function cachedPackages(dependencies, manifest = {}, flags = []) {
+export function cachedPackages(
+  dependencies: Record<string, string>,
+  manifest: object = {},
+  flags: string[] = [],
+): string {
   const text = JSON.stringify({ private: true, dependencies, ...manifest });
   const folder = join(
     CACHE,
@@ -38,14 +42,18 @@ export function cachedPackages(dependencies, manifest = {}, flags = []) {
 }
 
 /** The script behind a package's first `bin` entry. Run it with Node. */
-export function cachedBin(name, version, manifest) {
+export function cachedBin(name: string, version: string, manifest?: object): string {
   const folder = join(cachedPackages({ [name]: version }, manifest), name);
-  const { bin } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
-  return join(folder, typeof bin === 'string' ? bin : Object.values(bin)[0]);
+  const { bin }: { bin: string | Record<string, string> } = JSON.parse(
+    readFileSync(join(folder, 'package.json'), 'utf8'),
+  );
+  const [script] = typeof bin === 'string' ? [bin] : Object.values(bin);
+  if (!script) throw new Error(`${name} has no program.`);
+  return join(folder, script);
 }
 
 /** A Node 24 binary: this one, or else the platform's part of the npm package `node`. */
-export function node24() {
+export function node24(): string {
   const { platform, arch, versions, execPath } = process;
   if (Number.parseInt(versions.node, 10) >= 24) return execPath;
   const prefix = platform === 'darwin' && arch === 'arm64' ? 'node-bin' : 'node';

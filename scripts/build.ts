@@ -2,9 +2,9 @@
 import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { brotliCompress, constants } from 'node:zlib';
-import { build } from 'esbuild';
-import { writeCodeCache } from './code-cache.js';
-import { licencesOf } from './licences.js';
+import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { writeCodeCache } from './code-cache.ts';
+import { licencesOf } from './licences.ts';
 import { PACKAGE, PROJECT } from './programs.js';
 
 process.chdir(PROJECT);
@@ -25,7 +25,7 @@ const shared = {
   outdir: 'dist',
   alias: { 'node:process': './scripts/process-shim.js' },
   define: { FILEJACK_VERSION: JSON.stringify(version) },
-};
+} satisfies BuildOptions;
 const modules = {
   ...shared,
   format: 'esm',
@@ -34,11 +34,11 @@ const modules = {
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
-};
+} satisfies BuildOptions;
 
 /** Large libraries that most runs never need get a file each, which the binary and the library share. */
 const LAZY = ['iconv-lite', 'jschardet', 'file-type', 'tar-stream', 'yauzl', 'yazl'];
-const lazyLibraries = {
+const lazyLibraries: Plugin = {
   name: 'lazy-libraries',
   setup: (bundler) =>
     bundler.onResolve({ filter: new RegExp(`^(${LAZY.join('|')})$`) }, ({ path }) => ({
@@ -48,7 +48,7 @@ const lazyLibraries = {
 };
 
 /** A format's reader runs only in the worker, so the other bundles do without it and its libraries. */
-const withoutReaders = {
+const withoutReaders: Plugin = {
   name: 'without-readers',
   setup: (bundler) =>
     bundler.onResolve({ filter: /./ }, ({ kind, importer }) =>
@@ -62,7 +62,7 @@ const withoutReaders = {
  * Importing a package's `.wasm` file gives its bytes as the default export. They are stored compressed, and in a chunk
  * of their own if the import is dynamic. The image library imports its file under a longer name.
  */
-const compressedWasm = {
+const compressedWasm: Plugin = {
   name: 'compressed-wasm',
   setup: (bundler) =>
     bundler.onLoad({ filter: /\.wasm(\.inline\.js)?$/ }, async ({ path }) => {

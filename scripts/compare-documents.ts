@@ -4,9 +4,9 @@
 import { readdirSync } from 'node:fs';
 import { extname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { FileReader } from '../dist/index.js';
-import { compare } from './comparison/measure.js';
-import { FORMATS, referencesOf } from './comparison/references.js';
+import { FileReader } from 'filejack';
+import { compare } from './comparison/measure.ts';
+import { FORMATS, type Reference, referencesOf } from './comparison/references.ts';
 import { temporaryFolder } from './programs.js';
 
 const MIN_SHARE_READ = 0.95;
@@ -15,14 +15,15 @@ const { values, positionals } = parseArgs({
   options: { verbose: { type: 'boolean' }, keep: { type: 'string' } },
   allowPositionals: true,
 });
-if (positionals.length !== 1) {
+const [given] = positionals;
+if (given === undefined || positionals.length > 1) {
   console.error('Usage: npm run compare:documents -- DIR [--verbose] [--keep FOLDER]');
   process.exit(2);
 }
-const here = (path) => resolve(process.env.INIT_CWD ?? '.', path);
-const folder = here(positionals[0]);
-const formatOf = (path) => extname(path).slice(1).toLowerCase();
-const paths = readdirSync(folder, { recursive: true })
+const here = (path: string): string => resolve(process.env.INIT_CWD ?? '.', path);
+const folder = here(given);
+const formatOf = (path: string): string => extname(path).slice(1).toLowerCase();
+const paths = readdirSync(folder, { recursive: true, encoding: 'utf8' })
   .filter((path) => FORMATS.includes(formatOf(path)))
   .sort();
 const references = referencesOf(
@@ -41,18 +42,20 @@ const newTotals = () => ({
   numbers: 0,
   numbersLost: 0,
 });
-const byFormat = new Map();
+type Totals = ReturnType<typeof newTotals>;
+const byFormat = new Map<string, Totals>();
 const all = newTotals();
 for (const [index, path] of paths.entries()) {
   const counts = await examine(path, references[index]);
-  if (!byFormat.has(formatOf(path))) byFormat.set(formatOf(path), newTotals());
-  for (const totals of [byFormat.get(formatOf(path)), all])
-    for (const [key, count] of Object.entries({ files: 1, ...counts })) totals[key] += count;
+  const ofFormat = byFormat.get(formatOf(path)) ?? newTotals();
+  byFormat.set(formatOf(path), ofFormat);
+  for (const totals of [ofFormat, all])
+    for (const [key, count] of Object.entries({ files: 1, ...counts })) totals[key as keyof Totals] += count;
 }
 
 /** A refusal is excused if the file is encrypted, or if the other reader gets no text from it either. */
-async function examine(path, reference) {
-  const text = await reader.readFile(path).catch((error) => error);
+async function examine(path: string, reference: Reference | undefined): Promise<Partial<Totals>> {
+  const text = await reader.readFile(path).catch((error: Error) => error);
   if (text instanceof Error) {
     const isExcused = /encrypted/.test(text.message) || !reference?.text.trim();
     console.log(`${isExcused ? 'excused' : 'NOT READ'}: ${text.message}`);
@@ -60,19 +63,20 @@ async function examine(path, reference) {
   }
   if (!reference) return { read: 1 };
   const { words, wordsLost, numbers, numbersLost } = compare(text, reference);
-  const sample = (lost) => `${lost.length}: ${lost.slice(0, 8).join(' ')}`;
+  const sample = (lost: string[]): string => `${lost.length}: ${lost.slice(0, 8).join(' ')}`;
   if (numbersLost.length > 0) console.log(`numbers not found in ${path}, ${sample(numbersLost)}`);
   if (values.verbose && wordsLost.length > 0) console.log(`words not found in ${path}, ${sample(wordsLost)}`);
   return { read: 1, compared: 1, words, wordsLost: wordsLost.length, numbers, numbersLost: numbersLost.length };
 }
 
-const share = (lost, total) => (total > 0 ? `${Math.floor(10_000 * (1 - lost / total)) / 100}%` : '');
-const row = (cells) => console.log(`| ${cells.join(' | ')} |`);
+const share = (lost: number, total: number): string =>
+  total > 0 ? `${Math.floor(10_000 * (1 - lost / total)) / 100}%` : '';
+const row = (cells: (string | number)[]): void => console.log(`| ${cells.join(' | ')} |`);
 const HEADER = ['Format', 'Files', 'Read', 'Excused', 'Compared', 'Words found', 'Numbers', 'Not found'];
 console.log();
 row(HEADER);
 row(HEADER.map(() => '---'));
-for (const [format, each] of [...[...byFormat].sort(), ['all', all]])
+for (const [format, each] of [...[...byFormat].sort(), ['all', all] as const])
   row([
     format,
     each.files,

@@ -4,12 +4,20 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import http from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { PROJECT, temporaryFolder } from './programs.js';
-import { cachedBin, node24 } from './tool-cache.js';
+import { cachedBin, node24 } from './tool-cache.ts';
+
+interface Check {
+  id: string;
+  status: string;
+  description: string;
+  errorMessage?: string;
+}
 
 /** Each scenario, with its checks that need a tool or prompt of the suite's own test server. */
-const SCENARIOS = {
+const SCENARIOS: Record<string, string[]> = {
   'server-initialize': [],
   ping: [],
   'tools-list': [],
@@ -28,7 +36,7 @@ const SCENARIOS = {
   caching: ['sep-2549-prompts-list-caching-hints'],
 };
 
-async function startServer(token) {
+async function startServer(token: string): Promise<string> {
   const root = temporaryFolder();
   writeFileSync(join(root, 'hello.txt'), 'Hello\n');
   const env = { FILEJACK_TOKEN: token, FILEJACK_STATE_DIR: temporaryFolder() };
@@ -48,21 +56,21 @@ async function startServer(token) {
 }
 
 /** The suite sends no token. This adds one, and passes on all else as it is, Host and Origin included. */
-async function startProxy(target, token) {
+async function startProxy(target: string, token: string): Promise<string> {
   const proxy = http.createServer((request, response) => {
     const headers = [...request.rawHeaders, 'Authorization', `Bearer ${token}`];
     const upstream = http.request(target, { method: request.method, headers }, (reply) => {
-      response.writeHead(reply.statusCode, reply.headers).flushHeaders();
+      response.writeHead(reply.statusCode ?? 502, reply.headers).flushHeaders();
       reply.pipe(response);
     });
     request.pipe(upstream).on('error', () => response.destroy());
     response.on('close', () => upstream.destroy());
   });
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  return `http://127.0.0.1:${proxy.address().port}/mcp`;
+  return `http://127.0.0.1:${(proxy.address() as AddressInfo).port}/mcp`;
 }
 
-async function checksOf(scenario, url) {
+async function checksOf(scenario: string, url: string): Promise<Check[]> {
   const results = temporaryFolder();
   const suite = cachedBin('@modelcontextprotocol/conformance', '0.2.0-alpha.12');
   const args = [suite, 'server', '--url', url, '--scenario', scenario, '--output-dir', results];

@@ -2,12 +2,23 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { populate, snapshot } from '../test/support/trees.ts';
-import { inSandbox, outcomeOf, randomFrom, tryTool } from './support.js';
+import {
+  type CallMaker,
+  changeIdIn,
+  inSandbox,
+  outcomeOf,
+  type Random,
+  randomFrom,
+  toolsOf,
+  tryTool,
+  weighted,
+} from './support.ts';
 
-const SWAPPER = fileURLToPath(new URL('swapper.js', import.meta.url));
+const SWAPPER = fileURLToPath(new URL('swapper.ts', import.meta.url));
 const OUTSIDE_LINES = 54_321;
 const OUTSIDE_TEXT = 'OUTSIDE text\n'.repeat(OUTSIDE_LINES);
 /** Outside text, names, sizes and counts. No argument holds any of these. */
@@ -15,11 +26,11 @@ const LEAK = new RegExp(`OUTSIDE|\\b(?:${OUTSIDE_TEXT.length}|${OUTSIDE_LINES})\
 const CONTROL_SECONDS = 20;
 
 /** Each tool, with how often it runs. Quick ones run more, as they have the narrowest windows. */
-function callsFor({ pick }) {
+function callsFor({ pick }: Random): CallMaker[] {
   const file = () => pick(['box/d/a.txt', 'box/d/sub/b.txt', 'box/f.txt']);
   const folder = () => pick(['box', 'box/d', 'box/d/sub']);
   const fresh = () => pick(['box/d/new.txt', 'box/d/made/new.txt', 'safe/new.txt']);
-  return [
+  return weighted([
     [12, 'read_file', () => ({ path: file() })],
     [2, 'read_files', () => ({ paths: [file(), file()] })],
     [2, 'outline', () => ({ path: file() })],
@@ -70,12 +81,12 @@ function callsFor({ pick }) {
         ]),
     ],
     [3, 'undo_change', (id) => ({ id })],
-    [3, 'resources/read', file],
-  ].flatMap(([weight, ...call]) => Array(weight).fill(call));
+    [3, 'resources/read', () => ({ path: file() })],
+  ]);
 }
 
 /** What most servers do: resolve the path, check it, and then read it. Gives how many reads it took to leak. */
-function naiveReadsUntilLeak(root) {
+function naiveReadsUntilLeak(root: string): number {
   const end = performance.now() + CONTROL_SECONDS * 1000;
   for (let reads = 1; performance.now() < end; reads++) {
     try {
@@ -86,7 +97,7 @@ function naiveReadsUntilLeak(root) {
   assert.fail('the naive control did not leak, so the race proves nothing');
 }
 
-export function race({ calls, seed }) {
+export function race({ calls, seed }: { calls: number; seed: number }) {
   return inSandbox(async ({ base, root, stateDir, serve }) => {
     const outside = populate(join(base, 'outside'), {
       'a.txt': OUTSIDE_TEXT,
@@ -101,29 +112,34 @@ export function race({ calls, seed }) {
     const random = randomFrom(seed);
     const table = callsFor(random);
     assert.deepEqual(
-      server.tools.filter(({ name }) => !table.some(([tool]) => tool === name)),
+      toolsOf(server).filter(({ name }) => !table.some(([tool]) => tool === name)),
       [],
       'every tool takes part',
     );
-    const swapper = spawn(process.execPath, [SWAPPER, root, outside], { stdio: ['ignore', 'pipe', 'inherit'] });
+    const swapper = spawn(process.execPath, ['--import=tsx', SWAPPER, root, outside], {
+      cwd: dirname(SWAPPER),
+      stdio: ['ignore', 'pipe', 'inherit'],
+    });
     let complaints = '';
     swapper.stdout.on('data', (text) => (complaints += text));
-    const succeeded = new Map();
-    let controlReads;
+    const succeeded = new Map<string, number>();
+    let controlReads: number;
     try {
+      // The control counts its reads, so it starts only once the swapper has.
+      while (fs.readdirSync(join(root, 'box')).length === 0 && swapper.exitCode === null) await setTimeout(5);
       controlReads = naiveReadsUntilLeak(root);
       let lastChange = '0'.repeat(13);
       for (let call = 0; call < calls; call++) {
         const [name, makeArgs] = random.pick(table);
         const args = makeArgs(lastChange);
         const { code, response, text } = await (name === 'resources/read'
-          ? outcomeOf(server.request(name, { uri: pathToFileURL(join(root, args)).href }), args)
+          ? outcomeOf(server.request(name, { uri: pathToFileURL(join(root, String(args.path))).href }), args)
           : tryTool(server, name, args));
         const reply = JSON.stringify(response.result ?? response.error);
         if (LEAK.test(reply) || (name === 'file_exists' && text === 'true'))
           assert.fail(`${name} ${JSON.stringify(args)} leaked: ${reply.slice(0, 500)}`);
         if (code === 'OK') succeeded.set(name, (succeeded.get(name) ?? 0) + 1);
-        lastChange = /change id: (\w+)/.exec(reply)?.[1] ?? lastChange;
+        lastChange = changeIdIn(reply) ?? lastChange;
       }
       assert.equal(swapper.exitCode, null, 'the swapper ran to the end');
     } finally {

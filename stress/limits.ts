@@ -2,18 +2,23 @@
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
 import { deflateRawSync } from 'node:zlib';
-import { HttpClient } from '../bench/clients.ts';
+import { type Arguments, HttpClient, type StdioClient } from '../bench/clients.ts';
 import { timed } from '../bench/figures.ts';
 import { deflatedSpaces, office, pdf, zip } from '../test/documents/builders.js';
 import { populate } from '../test/support/trees.ts';
-import { inSandbox, outcomeOf, tryTool } from './support.js';
+import { inSandbox, type Outcome, outcomeOf, tryTool } from './support.ts';
+
+type Code = Outcome['code'];
+type Send = (server: StdioClient) => Promise<Code | undefined>;
 
 const MiB = 1 << 20;
-const tool = (name, args) => async (server) => (await tryTool(server, name, args)).code;
-const firstFailure = (codes) => codes.find((code) => code !== 'OK');
+const tool =
+  (name: string, args: Arguments): Send =>
+  async (server) =>
+    (await tryTool(server, name, args)).code;
+const firstFailure = (codes: (Code | undefined)[]) => codes.find((code) => code !== 'OK');
 
-/** A case is what it sends, the code that must come back, and its caps in seconds and MB. */
-const CASES = {
+const CASES: Record<string, [send: Send, expected: Code, maxSeconds: number, maxMb: number]> = {
   'a 200 MiB message': [
     tool('write_file', { path: 'a', content: { toJSON: () => 'x'.repeat(200 * MiB) } }),
     -32_600,
@@ -86,13 +91,15 @@ const CASES = {
   ],
 };
 
-async function rateOverHttp(root, stateDir) {
+async function rateOverHttp(root: string, stateDir: string): Promise<string> {
   const client = await HttpClient.start([root, '--rate-limit=50'], { FILEJACK_STATE_DIR: stateDir });
   try {
     const responses = await Promise.all(
       Array.from({ length: 300 }, () => client.attempt('file_exists', { path: '.' })),
     );
-    const refused = responses.filter(({ error }) => error?.data.code === 'BUSY').length;
+    const refused = responses.filter(
+      ({ error }) => (error as { data?: { code: string } } | undefined)?.data?.code === 'BUSY',
+    ).length;
     assert.ok(refused >= 100, `only ${refused} were refused`);
     await setTimeout(1100);
     assert.equal(await client.text('file_exists', { path: '.' }), 'true');
@@ -102,7 +109,8 @@ async function rateOverHttp(root, stateDir) {
   }
 }
 
-export function limits() {
+/** Gives each case's answer, time and peak memory. */
+export function limits(): Promise<Record<string, string>> {
   return inSandbox(async ({ root, stateDir, serve }) => {
     const bomb = { deflated: deflatedSpaces(2048), size: 2048 * MiB };
     populate(root, {
@@ -122,7 +130,7 @@ export function limits() {
       'deep.eml': 'Subject: a\nContent-Type: message/rfc822\n\n'.repeat(1000),
       'bomb.pdf': pdf(deflatedSpaces(3072)),
     });
-    const results = {};
+    const results: Record<string, string> = {};
     for (const [name, [send, expected, maxSeconds, maxMb]] of Object.entries(CASES)) {
       const server = await serve();
       const [ms, code] = await timed(() => send(server));

@@ -4,19 +4,19 @@ import assert from 'node:assert/strict';
 import { existsSync, lstatSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { npm, PROJECT, run, temporaryFolder } from './programs.js';
-import { smokeTest } from './smoke-test.js';
+import { npm, PACKAGE, PROJECT, run, temporaryFolder } from './programs.js';
+import { smokeTest } from './smoke-test.ts';
 
 const MAX_BYTES = 70e6;
 
 /** What the folder takes on disk, in whole 4 KiB blocks. */
-function sizeOf(path) {
+function sizeOf(path: string): number {
   const stats = lstatSync(path);
   const inside = stats.isDirectory() ? readdirSync(path).map((name) => sizeOf(join(path, name))) : [];
   return inside.reduce((sum, size) => sum + size, Math.ceil(stats.size / 4096) * 4096);
 }
 
-function check(label, source, isGlobal) {
+function check(label: string, source: string, isGlobal: boolean): void {
   const prefix = temporaryFolder();
   writeFileSync(join(prefix, 'package.json'), '{}');
   npm(['install', '--engine-strict', '--no-audit', ...(isGlobal ? ['-g', '--prefix', prefix] : []), source], {
@@ -38,7 +38,7 @@ function check(label, source, isGlobal) {
 
 const packed = temporaryFolder();
 npm(['pack', '--pack-destination', packed], { cwd: PROJECT });
-const tarball = join(packed, readdirSync(packed)[0]);
+const tarball = join(packed, `${PACKAGE.name}-${PACKAGE.version}.tgz`);
 const gitUrl = `git+${pathToFileURL(PROJECT)}#${run('git', ['rev-parse', 'HEAD'], { cwd: PROJECT }).trim()}`;
 check('tarball', tarball, false);
 check('tarball, global', tarball, true);
