@@ -45,7 +45,7 @@ jobs:
           cache: npm
       - run: sudo apt-get update && sudo apt-get install -y exfatprogs exfat-fuse
       - run: npm ci --engine-strict
-      - run: sudo env "PATH=$PATH" node scripts/ignore-case.js
+      - run: sudo env "PATH=$PATH" npm run test:ignore-case
 
   package:
     runs-on: ubuntu-latest
