@@ -4,6 +4,8 @@ import { invalid } from '../../errors.js';
 export interface Hints {
   decimal?: '.' | ',';
   dates?: 'dmy' | 'mdy';
+  /** The first of the hundred years that a year of two digits can mean. */
+  years?: number;
   /** The line of the column names, or 0 for none. */
   header?: number;
   /** The last line of the table. */
@@ -23,6 +25,7 @@ const VALUES = new Map(
   Object.entries({
     decimal: /^[.,]$/,
     dates: /^(?:dmy|mdy)$/,
+    years: /^[12]\d{3}$/,
     header: /^\d+$/,
     last: /^\d+$/,
     totals: /^(?:keep|drop)$/,
@@ -36,7 +39,7 @@ const VALUES = new Map(
 );
 const WORDS = new Map(Object.entries({ comma: ',', point: '.', tab: '\t', '\\t': '\t', space: ' ' }));
 const USAGE =
-  'Give any of these, with spaces between: decimal=comma|point dates=dmy|mdy header=LINE (0 for none) last=LINE ' +
+  'Give any of these, with spaces between: decimal=comma|point dates=dmy|mdy years=FIRST header=LINE (0 for none) last=LINE ' +
   'totals=keep|drop ragged=keep quotes=none separator=CHARACTER|tab encoding=NAME text=COLUMN sheet=NAME. ' +
   'Quote a name that has spaces.';
 
@@ -51,7 +54,7 @@ export function parseHints(typed = ''): Hints {
     const value = isName ? given.normalize().toLowerCase() : (WORDS.get(given.toLowerCase()) ?? given.toLowerCase());
     if (!VALUES.get(name)?.test(value)) throw invalid(`${JSON.stringify(whole)} is not a hint.`, USAGE);
     if (name === 'text') hints.text = [...(hints.text ?? []), value];
-    else hints[name] = name === 'header' || name === 'last' ? Number(value) : value;
+    else hints[name] = ['header', 'last', 'years'].includes(name) ? Number(value) : value;
   }
   return hints;
 }

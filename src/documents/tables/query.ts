@@ -5,10 +5,10 @@ import { resultTooLarge } from './failures.js';
 import { MAX_RESULT_BYTES } from './limits.js';
 import type { QueryResult, TableSummary, TableValue } from './protocol.js';
 import { quoteName, SqlError } from './sql/connection.js';
-import { watchingNumbers } from './sql/functions.js';
-import { guardNumbers } from './sql/guard.js';
+import { watchingText } from './sql/functions.js';
+import { guardSql, type NamedColumns } from './sql/guard.js';
 import { type Token, tokenize, unquoted } from './sql/tokens.js';
-import { type Database, type Doubt, quoted, type Table } from './table.js';
+import { type Column, type Database, type Doubt, quoted, type Table } from './table.js';
 
 const SAMPLE_ROWS = 3;
 const MAX_LIST_BYTES = 2000;
@@ -34,10 +34,15 @@ export function runQuery(database: Database, typed: string): QueryResult {
   const named = database.tables.filter(({ name, alias = name }) => names.has(name.toLowerCase()) || names.has(alias));
   try {
     const columns = connection.with(sql, (statement) => statement.columns);
-    const { notes, mixed } = remarksOn(database, named, names, takesEveryColumn(tokens));
-    const [rows, nonNumbers] = watchingNumbers(() =>
-      connection.with(guardNumbers(tokens, mixed), (statement) => collect(statement.rows())),
+    const { notes, used } = remarksOn(database, named, names, takesEveryColumn(tokens));
+    const [rows, { nonNumbers, nonTruths }] = watchingText(() =>
+      connection.with(guardSql(tokens, used), (statement) => collect(statement.rows())),
     );
+    if (nonTruths.length > 0)
+      throw invalid(
+        `The SQL takes text for a condition, but it is neither true nor false: ${nonTruths.map(quoted).join(', ')}.`,
+        "Say what is meant with a comparison, such as x IS NOT NULL, x <> '' or x > 0.",
+      );
     if (nonNumbers.length > 0)
       notes.push(`text that is not a number was taken as NULL, not as 0: ${nonNumbers.map(quoted).join(', ')}`);
     return { columns, rows, notes };
@@ -84,9 +89,9 @@ function remarksOn(
   tables: Table[],
   names: Set<string>,
   takesAll: boolean,
-): { notes: string[]; mixed: Set<string> } {
+): { notes: string[]; used: NamedColumns } {
   const notes: string[] = [];
-  const mixed = new Set<string>();
+  const used = new Map<string, Column[]>();
   for (const table of tables) {
     const prefix = database.tables.length > 1 ? `${quoted(table.name)}: ` : '';
     const refuse = ({ message, resolution }: Doubt): FileJackError =>
@@ -94,15 +99,16 @@ function remarksOn(
     if (table.doubt) throw refuse(table.doubt);
     const found = [...table.notes];
     for (const column of table.columns) {
-      const isNamed = names.has(column.name.toLowerCase());
+      const name = column.name.toLowerCase();
+      const isNamed = names.has(name);
       if (isNamed && column.doubt) throw refuse(column.doubt);
       if (isNamed) database.examine?.(table, column);
-      if (isNamed && column.isMixed) mixed.add(column.name.toLowerCase());
+      if (isNamed) used.set(name, [...(used.get(name) ?? []), column]);
       if (isNamed || takesAll) found.push(...column.notes, ...(column.doubt ? [doubtNote(column.doubt)] : []));
     }
     notes.push(...found.map((note) => prefix + note));
   }
-  return { notes, mixed };
+  return { notes, used };
 }
 
 function collect(rows: Iterable<TableValue[]>): TableValue[][] {

@@ -15,6 +15,10 @@ export interface Column {
   doubt?: Doubt | undefined;
   /** It holds numbers, and some text among them. */
   isMixed?: boolean;
+  /** It holds text and no numbers, though its declared type is not one for text. */
+  hasOnlyText?: boolean;
+  /** What a cell with this text was stored as. Undefined if it is no value of the column's type. */
+  readLiteral?(text: string): string | number | undefined;
 }
 
 export interface Table {

@@ -1,10 +1,11 @@
+import { invalid } from '../../../errors.js';
 import { count } from '../../../text/format.js';
 import type { Hints } from '../hints.js';
 import { type Column, type Doubt, mixedNote, quoted } from '../table.js';
 import { dateOf } from './dates.js';
 import { type Cell, isPlaceholder } from './grid.js';
 import { plainValue, spellingOf } from './numbers.js';
-import { MAX_CATEGORIES, type Profile, type Tally } from './profile.js';
+import { BOOLEAN, MAX_CATEGORIES, type Profile, type Tally } from './profile.js';
 
 /** A column, and how to turn one of its cells that is not empty into what is stored. */
 export interface ColumnPlan extends Column {
@@ -27,7 +28,7 @@ const SERIAL_DATES = { from: 20_000, to: 60_000 };
 export function planColumn(name: string, profile: Profile, setting: Setting): ColumnPlan {
   const kind = setting.hints.text?.includes(name.toLowerCase()) ? 'as typed' : profile.kind;
   if (kind === 'as typed') return asText(name);
-  if (kind === 'text') return asText(name, lookAlikes(name, profile));
+  if (kind === 'text') return { ...asText(name, lookAlikes(name, profile)), convert: withoutFormula };
   const plan = { number: asNumbers, date: asDates, boolean: asBooleans }[kind](name, profile, setting);
   const { placeholders } = profile;
   if (plan.type === 'text') return plan;
@@ -44,9 +45,22 @@ function asText(name: string, note?: string, doubt?: Doubt): ColumnPlan {
   return { name, type: 'text', notes: note ? [note] : [], doubt, convert: String };
 }
 
+/** Exports write `="00731"` so that a spreadsheet keeps the zeros. */
+function withoutFormula(cell: Cell): string {
+  const text = String(cell);
+  return text.startsWith('="') ? text.replace(/^="([^"]*)"$/, '$1') : text;
+}
+
 function asBooleans(name: string): ColumnPlan {
   const notes = [`${quoted(name)} has 1 for true and 0 for false`];
-  return { name, type: 'boolean', notes, convert: (cell) => Number(/^t/i.test(String(cell))) };
+  const convert = (cell: Cell): number => Number(/^t/i.test(String(cell)));
+  return {
+    name,
+    type: 'boolean',
+    notes,
+    convert,
+    readLiteral: (text) => (BOOLEAN.test(text) ? convert(text) : undefined),
+  };
 }
 
 /** Such values are different groups, which whoever typed them may not have meant. */
@@ -116,7 +130,13 @@ function asNumbers(name: string, profile: Profile, setting: Setting): ColumnPlan
       `in ${quoted(name)}, ${example(openNumbers)} is read as ${convert(openNumbers.first)}; the hint decimal= changes that`,
     );
   const type = fractions > 0 || isOpenDecimal ? 'real' : 'integer';
-  return { name, type, notes, isMixed: numbers.count < profile.filled, convert, way: mark };
+  const readLiteral = (text: string): string | number | undefined => {
+    const number = spellingOf(text);
+    // SQL reads '1.234' in its own way, whatever the file's decimal mark.
+    const isAsInFile = number && Number.isNaN(Number(text)) && (!number.unit || units.has(number.unit));
+    return isAsInFile ? convert(text) : undefined;
+  };
+  return { name, type, notes, isMixed: numbers.count < profile.filled, convert, readLiteral, way: mark };
 }
 
 function numberNotes(name: string, profile: Profile): string[] {
@@ -141,22 +161,47 @@ function numberNotes(name: string, profile: Profile): string[] {
 }
 
 function asDates(name: string, profile: Profile, { hints, profiles }: Setting): ColumnPlan {
-  const { openDates, proofs, texts, numbers, booleans, dates, filled } = profile;
+  const { openDates, shortYears, farYears, proofs, texts, numbers, booleans, dates, filled } = profile;
   const hasProof = proofs.dmy.count + proofs.mdy.count > 0;
   const peers = hasProof ? [profile] : profiles.filter(({ kind }) => kind === 'date');
-  const order = openDates.count > 0 ? (hints.dates ?? proven(['dmy', 'mdy'], peers)) : 'dmy';
+  const known = hints.dates ?? proven(['dmy', 'mdy'], peers);
+  const order = openDates.count > 0 ? known : 'dmy';
   if (!order)
     return asText(name, undefined, {
       message: `In ${quoted(name)}, the date ${example(openDates)} is ambiguous: the day or the month may come first.`,
       resolution: 'Call again with hints "dates=dmy" or "dates=mdy".',
+    });
+  if (farYears.count > 0 && !hints.years)
+    return asText(name, undefined, {
+      message: `In ${quoted(name)}, the date ${example(farYears)} is ambiguous: its year may be in this century or the last.`,
+      resolution:
+        'Give the earliest year that two digits can mean: call again with hints such as "years=1930" or "years=2000".',
     });
   const other = [texts, numbers, booleans].find((tally) => tally.count > 0);
   const notes = other
     ? [`${quoted(name)} has no date in ${count(filled - dates.count, 'cell')} such as ${example(other)}`]
     : [];
   const convert = (cell: Cell): string => {
-    const date = dateOf(String(cell));
+    const date = dateOf(String(cell), hints.years);
     return date?.[order] ?? date?.dmy ?? date?.mdy ?? String(cell);
   };
-  return { name, type: 'date', notes, ...(profile.hasOnlyIsoDates ? { convert: String } : { convert, way: order }) };
+  if (shortYears.count > 0 && !hints.years)
+    notes.push(
+      `in ${quoted(name)}, ${example(shortYears)} is read as ${convert(shortYears.first)}; the hint years= changes the century`,
+    );
+  const beforeTime = /^\S+T/.test(convert(dates.first)) ? 'T' : ' ';
+  const readLiteral = (text: string): string | undefined => {
+    const date = dateOf(text, hints.years);
+    if (!date) return undefined;
+    if (!known && date.dmy && date.mdy && date.dmy !== date.mdy)
+      throw invalid(`In the SQL, the date ${quoted(text)} is ambiguous.`, `Write '${date.dmy}' or '${date.mdy}'.`);
+    return (date[known ?? 'dmy'] ?? date.dmy ?? date.mdy)?.replace(/[T ]/, beforeTime);
+  };
+  return {
+    name,
+    type: 'date',
+    notes,
+    readLiteral,
+    ...(profile.hasOnlyIsoDates ? { convert: String } : { convert, way: order }),
+  };
 }

@@ -2,6 +2,8 @@
 export interface DateSpelling {
   dmy: string | undefined;
   mdy: string | undefined;
+  /** Its year has only two digits. */
+  lacksCentury?: boolean;
 }
 
 const ISO =
@@ -16,7 +18,7 @@ const DAY_THEN_NAME =
 const NAME_THEN_DAY = /^(?<month>\p{L}{3,})\.?[-/ ](?<day>\d\d?)(?:st|nd|rd|th)?,?[-/ ](?<year>\d{4}|\d\d)$/u;
 const LANGUAGES = ['en', 'en-GB', 'de', 'fr', 'es', 'it', 'pt', 'nl'];
 /** As POSIX has it, 69 is 1969 and 68 is 2068. */
-const FIRST_SHORT_YEAR = 69;
+const FIRST_YEAR = 1969;
 
 let months: Map<string, number> | undefined;
 
@@ -33,7 +35,8 @@ function monthNamed(name: string): number {
   return months.get(name.toLowerCase()) ?? 0;
 }
 
-export function dateOf(cell: string): DateSpelling | undefined {
+/** A year of two digits is one of the hundred from `firstYear` on. */
+export function dateOf(cell: string, firstYear = FIRST_YEAR): DateSpelling | undefined {
   if (cell.length < 6 || cell.length > 48) return undefined;
   if (ISO.test(cell)) return { dmy: cell, mdy: cell };
   if (!TWO_NUMBERS.test(cell)) return undefined;
@@ -41,24 +44,25 @@ export function dateOf(cell: string): DateSpelling | undefined {
   const time = clock ? timeOf(clock) : '';
   if (time === undefined) return undefined;
   const day = cell.slice(0, clock?.index).replace(WEEKDAY, '');
+  const inFull = (year = ''): number =>
+    year.length > 2 ? Number(year) : firstYear + ((Number(year) + 100 - (firstYear % 100)) % 100);
   const [, first = '', mark, second = '', year = ''] = YEAR_LAST.exec(day) ?? [];
   if (mark) {
     // 1.2.10 is a version.
     if (mark === '.' && year.length === 2 && day.length < 8) return undefined;
-    const [dmy, mdy] = [iso(year, second, first, time), iso(year, first, second, time)];
+    const [dmy, mdy] = [iso(inFull(year), second, first, time), iso(inFull(year), first, second, time)];
     // Those who write dates with points put the day first.
-    return dmy || mdy ? { dmy, mdy: mark === '.' && dmy ? dmy : mdy } : undefined;
+    return dmy || mdy ? { dmy, mdy: mark === '.' && dmy ? dmy : mdy, lacksCentury: year.length === 2 } : undefined;
   }
   const numbered = YEAR_FIRST.exec(day);
   const named = numbered ? undefined : (DAY_THEN_NAME.exec(day) ?? NAME_THEN_DAY.exec(day))?.groups;
   const date = named
-    ? iso(named.year, monthNamed(named.month ?? ''), named.day, time)
-    : numbered && iso(numbered[1], numbered[2], numbered[3], time);
-  return date ? { dmy: date, mdy: date } : undefined;
+    ? iso(inFull(named.year), monthNamed(named.month ?? ''), named.day, time)
+    : numbered && iso(Number(numbered[1]), numbered[2], numbered[3], time);
+  return date ? { dmy: date, mdy: date, lacksCentury: named?.year?.length === 2 } : undefined;
 }
 
-function iso(year = '', month: string | number = '', day = '', time: string): string | undefined {
-  const fullYear = Number(year) + (year.length > 2 ? 0 : Number(year) < FIRST_SHORT_YEAR ? 2000 : 1900);
+function iso(fullYear: number, month: string | number = '', day = '', time: string): string | undefined {
   const date = new Date(Date.UTC(fullYear, Number(month) - 1, Number(day)));
   const exists = date.getUTCMonth() === Number(month) - 1 && date.getUTCFullYear() === fullYear;
   return exists ? `${fullYear}-${twoDigits(month)}-${twoDigits(day)}${time}` : undefined;

@@ -4,6 +4,8 @@ import { spellingOf } from './numbers.js';
 
 export const SAMPLE_ROWS = 200;
 const MAX_PREAMBLE_ROWS = 100;
+const FEWEST_TO_COMPARE = 10;
+const MOST = 0.95;
 const UNIT =
   /^(?:[[(].*[\])]|%|\p{Sc}|[A-Z]{3}|°?[a-zµ]{1,3}[23²³]?(?:\/[a-z]{1,3})?|°[CF]|units?|text|date|number|[ymd]{2,4}(?:[-./][ymd]{2,4}){2})$/u;
 
@@ -41,15 +43,28 @@ export class Shape {
   }
 
   /** Whether a row has names where the data has numbers or dates. Years are names too, and so is a count such as 1 2 3 4. */
-  isLabels({ cells }: Row): boolean {
+  isLabels(row: Row): boolean {
+    const { cells } = row;
     if (this.typed.length === 0) return true;
     const present = this.typed.filter(({ index }) => kindOf(cells[index]));
     const alike = present.filter(({ index, kind }) => kindOf(cells[index]) === kind);
     const counts = alike.map(({ index }) => Number(cells[index]));
     if (counts.length > 3 && counts.every((number, at) => number === at + Number(counts[0] === 1))) return true;
     const areYears = alike.every(({ index, hasYears }) => isYear(cells[index]) && !hasYears);
-    // One number alone is more likely an amount that happens to look like a year.
-    return present.length > 0 && areYears && (alike.length === 0 || present.length > 1);
+    return present.length > 0 && areYears && (alike.length === 0 || present.length > 1 || this.standsOut(row));
+  }
+
+  /**
+   * One year alone is more likely an amount, unless it is in the first row and that is written unlike all the others:
+   * in small letters above capitals, or as a whole number above fractions.
+   */
+  private standsOut(row: Row): boolean {
+    const [first, ...below] = this.sample;
+    const differs = (cell: Cell, index: number): boolean => {
+      const other = isYear(cell) ? /[.,]\d/ : /^\p{Ll}/u.test(String(cell)) ? /^\p{Lu}/u : undefined;
+      return below.filter(({ cells }) => other?.test(String(cells[index]))).length >= MOST * below.length;
+    };
+    return row === first && below.length >= FEWEST_TO_COMPARE && row.cells.some(differs);
   }
 
   /** The row of column names, below any title, export details or names of groups. */

@@ -10,7 +10,7 @@ export interface Spelling {
   unit?: string | undefined;
   /** The digits of an integer that a double cannot hold. */
   long?: string | undefined;
-  /** As a number it would lose a part: it has leading zeros, is a phone number, or is too long. */
+  /** As a number it would lose a part: it has leading zeros, is a phone number, is too long, or is one like 12E10. */
   isCode?: boolean;
 }
 
@@ -25,6 +25,10 @@ const DRESSED = new RegExp(
 const WITH_POINT = /^(?:\d*|[1-9]\d{0,2}([,' ])(?:\d{3}\1)*\d{3}|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?$/;
 const WITH_COMMA = /^(?:\d*|[1-9]\d{0,2}([.' ])(?:\d{3}\1)*\d{3})(?:,\d+)?$/;
 const SIGNS = new Map(Object.entries({ '|': 1, '+|': 1, '-|': -1, '|-': -1, '(|)': -1 }));
+/** The accounting format of spreadsheets shows zero as `$ -`. */
+const ACCOUNTING_ZERO = new RegExp(String.raw`^(?:(${CURRENCY})\s*-|-\s*(\p{Sc}))$`, 'u');
+/** Programs write an exponent with a sign or after a point, so this is more likely the number of a part or a flat. */
+const CODE_WITH_E = /^\d+E\d+$/;
 const STARTS_WITH_WORD = /^[A-Za-z]{4}/;
 const LONG_DECIMAL = /^-?\d{1,20}\.\d{4,}$/;
 const [MINUS, POINT, ZERO] = [45, 46, 48];
@@ -64,7 +68,9 @@ export function spellingOf(cell: string | number): Spelling | undefined {
     return { withPoint: Number(cell), withComma: Number(cell), proves: '.', hasFraction: true };
   const parts =
     cell.length <= 64 && !STARTS_WITH_WORD.test(cell) && DRESSED.exec(/^[ -~]*$/.test(cell) ? cell : inAscii(cell));
-  return parts ? undress(parts) : undefined;
+  if (parts) return undress(parts);
+  const zero = cell.includes('-') && ACCOUNTING_ZERO.exec(cell);
+  return zero ? { withPoint: 0, withComma: 0, hasFraction: false, unit: zero[1] ?? zero[2] } : undefined;
 }
 
 /** A raised digit is left as it is, since 10² is not 102. */
@@ -95,9 +101,12 @@ function undress(parts: RegExpExecArray): Spelling | undefined {
     withPoint,
     withComma: fitsComma ? sign * Number(`${comma}e${shift}`) : withPoint,
     proves: fitsPoint === fitsComma ? undefined : fitsPoint ? '.' : ',',
-    hasFraction: !isInteger && !(fitsPoint && fitsComma && shift === 0),
+    hasFraction: !isInteger && !CODE_WITH_E.test(whole) && !(fitsPoint && fitsComma && shift === 0),
     unit,
     long: long?.toString(),
-    isCode: /^(?:0\d+|\+[\d ]{9,})$/.test(whole) || (long !== undefined && BigInt.asIntN(64, long) !== long),
+    isCode:
+      CODE_WITH_E.test(whole) ||
+      /^(?:0\d+|\+[\d ]{9,})$/.test(whole) ||
+      (long !== undefined && BigInt.asIntN(64, long) !== long),
   };
 }

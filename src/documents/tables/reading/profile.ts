@@ -18,9 +18,10 @@ export class Tally {
 /** Up to this many different texts are remembered. A column that has no more holds categories. */
 export const MAX_CATEGORIES = 250;
 const MAX_UNITS = 4;
-const BOOLEAN = /^(?:true|false)$/i;
+const LAST_LIKELY_YEAR = new Date().getFullYear() + 10;
+export const BOOLEAN = /^(?:true|false)$/i;
 const IP_ADDRESS = /^\d{1,3}(?:\.(?:1\d\d|2[0-5]\d)){3}$/;
-const HAS_DIGIT = /[\d０-９]/;
+const MAY_BE_NUMBER = /[\d０-９\p{Sc}]|-$/u;
 
 /** What the cells of one column look like. */
 export class Profile {
@@ -33,6 +34,9 @@ export class Profile {
   /** Numbers such as 1.234, and dates such as 01/02/2024, which can be read in two ways. */
   readonly openNumbers = new Tally();
   readonly openDates = new Tally();
+  /** Dates whose year has two digits, and those of them that would lie far ahead, such as a birthday on 3/14/55. */
+  readonly shortYears = new Tally();
+  readonly farYears = new Tally();
   /** Cells that can be read in only one of those ways. */
   readonly proofs = { '.': new Tally(), ',': new Tally(), dmy: new Tally(), mdy: new Tally() };
   readonly units = new Set<string>();
@@ -63,7 +67,7 @@ export class Profile {
   }
 
   add(cell: Cell, line: number): void {
-    if (typeof cell === 'number' || HAS_DIGIT.test(cell)) {
+    if (typeof cell === 'number' || MAY_BE_NUMBER.test(cell)) {
       const isDateFirst = this.dates.count > this.numbers.count;
       if (isDateFirst && this.addDate(cell, line)) return;
       const number = spellingOf(cell);
@@ -105,6 +109,10 @@ export class Profile {
     if (!date) return false;
     this.dates.add(cell, line);
     if (date.dmy !== cell) this.hasOnlyIsoDates = false;
+    if (date.lacksCentury) {
+      this.shortYears.add(cell, line);
+      if (Number.parseInt(date.dmy ?? date.mdy ?? '', 10) > LAST_LIKELY_YEAR) this.farYears.add(cell, line);
+    }
     if (date.dmy !== date.mdy)
       (!date.mdy ? this.proofs.dmy : !date.dmy ? this.proofs.mdy : this.openDates).add(cell, line);
     return true;

@@ -3,9 +3,10 @@ import { damaged } from '../../failures.js';
 import type { InputFile } from '../../jobs.js';
 import { asBuffer } from '../../zip.js';
 import { type Connection, quoteName, SqlError } from '../sql/connection.js';
-import { guardNumbers } from '../sql/guard.js';
+import { guardSql } from '../sql/guard.js';
 import { tokenize } from '../sql/tokens.js';
 import { type Column, type Database, mixedNote, quoted, type Table } from '../table.js';
+import { guardGeneratedColumns } from './generated-columns.js';
 import { withLogApplied } from './write-ahead-log.js';
 
 /** The two bytes that say whether a database uses a write-ahead log, which this build of SQLite cannot open. */
@@ -25,8 +26,10 @@ export function databaseOn(connection: Connection): Database {
     "SELECT name, type, sql FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'",
   );
   const tables = listed.map(([name, type]) => tableNamed(connection, String(name), type === 'view'));
-  for (const [index, table] of tables.entries())
-    if (table.isView && table.columns.length > 0) guardView(connection, table, String(listed[index]?.[2]));
+  for (const [index, table] of tables.entries()) {
+    const guard = table.isView ? guardView : guardGeneratedColumns;
+    if (table.columns.length > 0) guard(connection, table, String(listed[index]?.[2]));
+  }
   const stored = tables.filter(({ isView }) => !isView);
   const [only] = stored;
   if (only && stored.length === 1 && tables.every(({ name }) => name.toLowerCase() !== 't')) {
@@ -70,7 +73,7 @@ function guardView(connection: Connection, view: Table, definition: string): voi
   const name = quoteName(view.name);
   const columns = view.columns.map((column) => quoteName(column.name));
   try {
-    connection.all(`CREATE TEMP VIEW ${name} (${columns}) AS ${guardNumbers(select, new Set())}`);
+    connection.all(`CREATE TEMP VIEW ${name} (${columns}) AS ${guardSql(select)}`);
     connection.with(`SELECT * FROM ${name}`, () => {});
   } catch (error) {
     if (!(error instanceof SqlError)) throw error;
@@ -88,6 +91,7 @@ function findText(connection: Connection, table: Table, column: Column): void {
   );
   if (!texts) return;
   const [[numbers] = []] = connection.all(`SELECT count(*) ${from} WHERE typeof(${name}) IN ('integer', 'real')`);
+  column.hasOnlyText = !numbers;
   if (Number(numbers) < Number(texts)) return;
   column.isMixed = true;
   column.notes.push(

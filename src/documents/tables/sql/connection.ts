@@ -7,7 +7,7 @@ type Call = (...args: (number | bigint)[]) => number;
 type Name =
   | 'open' | 'close_v2' | 'errmsg' | 'memory_used' | 'prepare_v2' | 'step' | 'reset' | 'finalize' | 'create_function_v2'
   | `bind_${'double' | 'text'}` | `column_${'count' | 'name' | 'type' | 'double' | 'blob' | 'bytes'}`
-  | `value_${'type' | 'double' | 'text'}` | `result_${'double' | 'int' | 'int64'}`;
+  | `value_${'type' | 'double' | 'text'}` | `result_${'double' | 'int' | 'int64' | 'text'}`;
 
 /** The C functions that sql.js exports. Its own wrappers take several times as long for each cell. */
 type Engine = initSqlJs.SqlJsStatic &
@@ -19,8 +19,8 @@ type Engine = initSqlJs.SqlJsStatic &
 
 export const TYPE = { integer: 1, real: 2, text: 3, blob: 4, null: 5 };
 const [ROW, DONE] = [100, 101];
-/** Tells SQLite to take its own copy of bound text. */
-const COPY = -1;
+/** Tells SQLite to take its own copy of text. */
+export const COPY = -1;
 const SCRATCH_BYTES = 64 << 10;
 
 /** Node's types leave this global out. */

@@ -1,8 +1,10 @@
-import { type Connection, engine, pointerAt, TYPE, withCString } from './connection.js';
+import { COPY, type Connection, engine, pointerAt, TYPE, withCString } from './connection.js';
 import { placesOf, toPlaces, withoutNoise } from './decimal.js';
 
 const DETERMINISTIC_UTF8 = 0x801;
 const MAX_EXAMPLES = 3;
+const TRUE = /^\s*(?:true|t|yes|y|on)\s*$/i;
+const FALSE = /^\s*(?:(?:false|f|no|n|off)\s*)?$/i;
 export const PLAIN_NUMBER = /^\s*[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?\s*$/i;
 
 /** Some of the values that the running query wanted as numbers, and that were none. */
@@ -10,11 +12,22 @@ const nonNumbers = new Set<string>();
 /** For each sum in the running query, the most decimal places that a term of it has had. */
 const placesOfSums = new Map<number, number>();
 
-/** Runs one query, and gives examples of the values that it took as NULL because they are not numbers. */
-export function watchingNumbers<T>(query: () => T): [result: T, nonNumbers: string[]] {
+/** Some of the values that it wanted as true or false, and that were neither. */
+const nonTruths = new Set<string>();
+
+/** Runs one query, and gives examples of the text that it took as NULL. */
+export function watchingText<T>(query: () => T): [result: T, { nonNumbers: string[]; nonTruths: string[] }] {
   nonNumbers.clear();
+  nonTruths.clear();
   placesOfSums.clear();
-  return [query(), [...nonNumbers]];
+  return [query(), { nonNumbers: [...nonNumbers], nonTruths: [...nonTruths] }];
+}
+
+/** The first argument, if it is text. */
+function textIn(args: number): string | undefined {
+  const pointer = pointerAt(args);
+  const isText = engine._sqlite3_value_type(pointer) === TYPE.text;
+  return isText ? engine.UTF8ToString(engine._sqlite3_value_text(pointer)) : undefined;
 }
 
 /** A value of SQL, where 2 and 2.0 differ. There are two of these, which every call fills again. */
@@ -93,11 +106,40 @@ const OPERATORS: Record<string, Body> = {
   fj_times: operator((a, b) => a * b, (a, b) => a * b, (a, b) => a + b),
 };
 
-/** What `guardNumbers` puts into a query. */
+/** SQLite's own `lower` and `upper` change only A to Z. */
+function caseChange(change: (text: string) => string): Body {
+  return (context, _, args) => {
+    const text = engine._sqlite3_value_text(pointerAt(args));
+    if (text)
+      withCString(change(engine.UTF8ToString(text)), (result) =>
+        engine._sqlite3_result_text(context, result, -1, COPY),
+      );
+  };
+}
+
+/** What `guardSql` puts into a query. */
 const FUNCTIONS: Record<string, Body> = {
   ...OPERATORS,
   fj_number(context, _, args) {
     if (left.read(args, 0)) left.give(context);
+  },
+  fj_lower: caseChange((text) => text.toLowerCase()),
+  fj_upper: caseChange((text) => text.toUpperCase()),
+  // Casting a date to an integer is a known way to get its year.
+  fj_number_or_year(context, _, args) {
+    const year = /^\d{4}(?=-\d\d-\d\d)/.exec(textIn(args) ?? '');
+    if (year) giveInteger(context, Number(year[0]));
+    else if (left.read(args, 0)) left.give(context);
+  },
+  fj_digits(context, _, args) {
+    if (PLAIN_NUMBER.test(textIn(args) ?? '') && left.read(args, 0)) left.give(context);
+  },
+  fj_truth(context, _, args) {
+    const text = textIn(args);
+    if (text === undefined || PLAIN_NUMBER.test(text)) {
+      if (left.read(args, 0)) left.give(context);
+    } else if (TRUE.test(text) || FALSE.test(text)) giveInteger(context, Number(TRUE.test(text)));
+    else if (nonTruths.size < MAX_EXAMPLES) nonTruths.add(text);
   },
   fj_quotient(context, _, args) {
     if (!left.read(args, 0)) return;

@@ -1,21 +1,16 @@
 // SQLite takes text for 0 wherever it wants a number, and has no setting against that. So a query is rewritten:
 // each place that wants a number gets it through a function of functions.ts, which gives NULL for other text.
 import { crc32 } from 'node:zlib';
+import type { Column } from '../table.js';
+import { guardComparisons } from './comparisons.js';
+import { asTruth, guardConditions } from './conditions.js';
 import { quoteName } from './connection.js';
-import { PLAIN_NUMBER } from './functions.js';
+import { asNumber, computed, type Item, isOperand, sqlOf, wordsOf } from './item.js';
 import { type Token, unquoted } from './tokens.js';
 
-/** An operand, or else a keyword or a symbol, which has a `key`. */
-interface Item {
-  sql: string;
-  key?: string;
-  /** `number` is surely a number or NULL, and `mixed` is a column of numbers that has text in it. */
-  holds?: 'number' | 'mixed' | undefined;
-  /** The text of a string literal. */
-  literal?: string;
-}
+/** The columns that each name in a query may mean, by the name in lower case. */
+export type NamedColumns = ReadonlyMap<string, Column[]>;
 
-const wordsOf = (list: string): Set<string> => new Set(list.split(' '));
 const RESERVED = wordsOf(
   'SELECT DISTINCT ALL FROM WHERE GROUP HAVING ORDER LIMIT AND OR NOT IS IN BETWEEN WHEN THEN ELSE AS ON USING JOIN ' +
     'UNION EXCEPT INTERSECT VALUES ESCAPE ISNULL NOTNULL',
@@ -27,11 +22,10 @@ const NUMERIC_FUNCTIONS = wordsOf(
     'SIN COS TAN COT ASIN ACOS ATAN ATAN2 ATN2 SINH COSH TANH COTH ASINH ACOSH ATANH ' +
     'STDEV VARIANCE MEDIAN MODE LOWER_QUARTILE UPPER_QUARTILE',
 );
-const ORDERINGS = wordsOf('< <= > >=');
+const DIGIT_FUNCTIONS = wordsOf('STRFTIME SUBSTR SUBSTRING');
+const TIME_TYPES: Record<string, string> = { DATE: 'date', TIME: 'time', DATETIME: 'datetime', TIMESTAMP: 'datetime' };
 
 type Join = (left: Item, right: Item, operator: string) => Item;
-const computed = (sql: string): Item => ({ sql, holds: 'number' });
-const asNumber = (item: Item): Item => (item.holds === 'number' ? item : computed(`fj_number(${item.sql})`));
 const plain: Join = (left, right, operator) => ({ sql: `${left.sql} ${operator} ${right.sql}` });
 const checked: Join = (left, right, operator) => computed(plain(asNumber(left), asNumber(right), operator).sql);
 const divided: Join = (...operation) => computed(`fj_quotient(${checked(...operation).sql})`);
@@ -48,18 +42,23 @@ const PRECEDENCE: Record<string, Join>[] = [
   { '&': checked, '|': checked, '<<': checked, '>>': checked },
 ];
 
-/** `tokens` must be a statement that SQLite has compiled. `mixed` has names in lower case. */
-export function guardNumbers(tokens: Token[], mixed: ReadonlySet<string>): string {
-  return sqlOf(new Rewriter(tokens, mixed).itemsUntil(';'));
+/** `tokens` must be a statement that SQLite has compiled. */
+export function guardSql(tokens: Token[], columns: NamedColumns = new Map()): string {
+  return sqlOf(new Rewriter(tokens, columns).itemsUntil(';'));
 }
 
 class Rewriter {
   private at = 0;
+  /** Names that the query gives to values of its own. */
+  private readonly aliases: Set<string>;
 
   constructor(
     private readonly tokens: Token[],
-    private readonly mixed: ReadonlySet<string>,
-  ) {}
+    private readonly columns: NamedColumns,
+  ) {
+    const named = tokens.filter((_, at) => tokens[at - 1]?.key === 'AS');
+    this.aliases = new Set(named.map((token) => unquoted(token).toLowerCase()));
+  }
 
   itemsUntil(end: string): Item[] {
     const items: Item[] = [];
@@ -68,7 +67,7 @@ class Rewriter {
       if (item.key === end) break;
       items.push(item);
     }
-    return guardComparisons(PRECEDENCE.reduce(joinOperands, items));
+    return guardConditions(guardComparisons(PRECEDENCE.reduce(joinOperands, items)));
   }
 
   private peek(ahead = 0): string | undefined {
@@ -92,7 +91,7 @@ class Rewriter {
       INFIX.has(key) && (followsOperand || /^(?:GROUP|ORDER|ISNULL|NOTNULL|LIST)$/.test(previous?.key ?? ''));
     if (RESERVED.has(key) || isInfix || (kind === 'symbol' && key !== '(')) return { sql: text, key };
     const operand = this.operand(token);
-    if (previous?.key === 'IN') return { sql: operand.sql, key: 'LIST' };
+    if (previous?.key === 'IN') return { sql: operand.sql, key: 'LIST', list: operand.list };
     while (this.peek() === 'COLLATE') operand.sql += ` ${this.next().text} ${this.next().text}`;
     return operand;
   }
@@ -106,10 +105,15 @@ class Rewriter {
     if (this.peek() === '(') return this.call(token);
     const path = [token];
     for (; this.peek() === '.'; path.push(this.next())) this.at++;
-    const isMixed = this.mixed.has(unquoted(path.at(-1) ?? token).toLowerCase());
+    const name = unquoted(path.at(-1) ?? token).toLowerCase();
+    const columns = this.columns.get(name) ?? [];
     // SQLite takes a misspelt name in double quotes for a string, but not one in backticks.
     const names = path.map((part) => (part.kind === 'quoted' ? quoteName(unquoted(part)) : part.text));
-    return { sql: names.join('.'), holds: isMixed ? 'mixed' : undefined };
+    return {
+      sql: names.join('.'),
+      holds: columns.some(({ isMixed }) => isMixed) ? 'mixed' : undefined,
+      column: columns.length === 1 && !this.aliases.has(name) ? columns[0] : undefined,
+    };
   }
 
   private call(token: Token): Item {
@@ -121,6 +125,11 @@ class Rewriter {
     const definesTable = this.peek() === 'AS' && ['(', 'NOT', 'MATERIALIZED'].includes(this.peek(1) ?? '');
     if (definesTable) return { sql: written(sqlOf(inside)) };
     if (name === 'CAST') return cast(inside);
+    if (name === 'EXISTS') return { sql: written(sqlOf(inside)), holds: 'truth' };
+    if (DIGIT_FUNCTIONS.has(name)) return { sql: written(sqlOf(inside)), holds: 'digits' };
+    if (name === 'LOWER' || name === 'UPPER') return { sql: `fj_${name}(${sqlOf(inside)})` };
+    if ((name === 'IIF' || name === 'IF') && isOperand(inside[0]) && inside[1]?.key === ',')
+      inside[0] = asTruth(inside[0]);
     if (name === 'COUNT') return computed(written(sqlOf(inside)));
     if (name === 'SUM' || name === 'TOTAL' || name === 'AVG') {
       const id = crc32(sqlOf(inside)) >>> 2;
@@ -157,19 +166,13 @@ class Rewriter {
   }
 }
 
-function isOperand(item: Item | undefined): item is Item & { key?: undefined } {
-  return item !== undefined && item.key === undefined;
-}
-
-function sqlOf(items: Item[]): string {
-  return items.map(({ sql }) => sql).join(' ');
-}
-
 function parenthesised(items: Item[]): Item {
   const [first, second, third] = items;
   const only = items.length === 1 ? first : first?.key === 'SELECT' && third?.key === 'FROM' ? second : undefined;
   const isCompound = items.some(({ key }) => key === 'UNION');
-  return { sql: `(${sqlOf(items)})`, holds: isCompound ? undefined : only?.holds };
+  // All other operators have been joined with their operands by now.
+  const isCondition = items.length > 1 && !/^(?:SELECT|WITH|VALUES)$/i.test(first?.sql ?? '');
+  return { sql: `(${sqlOf(items)})`, holds: isCondition ? 'truth' : isCompound ? undefined : only?.holds, list: items };
 }
 
 function joinOperands(items: Item[], joins: Record<string, Join>): Item[] {
@@ -183,20 +186,6 @@ function joinOperands(items: Item[], joins: Record<string, Join>): Item[] {
   return joined;
 }
 
-/** In SQLite any text is greater than any number, and a column of text is compared with a number as text. */
-function guardComparisons(items: Item[]): Item[] {
-  items.forEach(({ key = '' }, at) => {
-    const isRange = key === 'BETWEEN' && items[at + 2]?.key === 'AND';
-    if (!isRange && !ORDERINGS.has(key)) return;
-    const places = isRange ? [at - (items[at - 1]?.key === 'NOT' ? 2 : 1), at + 1, at + 3] : [at - 1, at + 1];
-    const sides = places.map((place) => items[place]);
-    if (!sides.every(isOperand) || !sides.some(({ holds }) => holds)) return;
-    if (sides.some(({ literal }) => literal !== undefined && !PLAIN_NUMBER.test(literal))) return;
-    for (const place of places) items[place] = asNumber(items[place] as Item);
-  });
-  return items;
-}
-
 function mapArguments(items: Item[], change: (argument: Item, index: number) => Item): string {
   const start = /^(?:DISTINCT|ALL)$/.test(items[0]?.key ?? '') ? 1 : 0;
   const order = items.findIndex(({ key }) => key === 'ORDER');
@@ -207,10 +196,12 @@ function mapArguments(items: Item[], change: (argument: Item, index: number) => 
   return [sqlOf(items.slice(0, start)), changed.map(({ sql }) => sql).join(', '), sqlOf(items.slice(end))].join(' ');
 }
 
-/** Every type that SQLite does not know as text or a blob is a number to it, DATE included. */
+/** Every type that SQLite does not know as text or a blob is a number to it: it would cast a date to its year. */
 function cast(inside: Item[]): Item {
   const as = inside.findLastIndex(({ key }) => key === 'AS');
   const [value, type] = [sqlOf(inside.slice(0, as)), sqlOf(inside.slice(as + 1))];
   if (/CHAR|CLOB|TEXT|BLOB/i.test(type) && !/INT/i.test(type)) return { sql: `CAST(${value} AS ${type})` };
-  return computed(`CAST(fj_number(${value}) AS ${type})`);
+  const toTime = TIME_TYPES[type.toUpperCase()];
+  if (toTime) return { sql: `iif(typeof(${value}) = 'text', ${toTime}(${value}), ${value})` };
+  return computed(`CAST(${/INT/i.test(type) ? 'fj_number_or_year' : 'fj_number'}(${value}) AS ${type})`);
 }
