@@ -1,7 +1,10 @@
 export const MIB = 1024 * 1024;
 
 export const JOB_TIMEOUT_MS = 30_000;
-export const WORKER_IDLE_MS = 5_000;
+/** How long an idle worker stays. An assistant often takes most of a minute between two calls. */
+export const WORKER_IDLE_MS = { small: 60_000, large: 5_000 };
+/** WebAssembly memory never shrinks, so only stopping a worker gives it back. */
+export const LARGE_WORKER_BYTES = 128 * MIB;
 export const WORKER_HEAP_MIB = 1024;
 
 export const MAX_TEXT_LENGTH = 32_000_000;

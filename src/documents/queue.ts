@@ -37,7 +37,15 @@ export class JobQueue {
     try {
       return await sandbox.run(job, memoryBytes, signal, terms);
     } finally {
-      this.#idleTimer = setTimeout(() => sandbox.stop(), this.idleMs).unref();
+      this.#stopWhenIdle(sandbox);
     }
+  }
+
+  /** Its size is judged after the shorter wait, when the garbage of the last job has had time to go. */
+  #stopWhenIdle(sandbox: Sandbox): void {
+    const { small, large } = this.idleMs;
+    this.#idleTimer = setTimeout(() => {
+      this.#idleTimer = setTimeout(() => sandbox.stop(), sandbox.isLarge ? 0 : small - large).unref();
+    }, large).unref();
   }
 }

@@ -3,11 +3,9 @@ import { type ErrorBody, FileJackError } from '../errors.js';
 import type { Signal } from '../job.js';
 import { cancelled, overExpanding, timedOut, workerFailed } from './failures.js';
 import type { Reply, ResultOf, WorkerJob } from './jobs.js';
-import { JOB_TIMEOUT_MS, MIB, WORKER_HEAP_MIB } from './limits.js';
+import { JOB_TIMEOUT_MS, LARGE_WORKER_BYTES, MIB, WORKER_HEAP_MIB } from './limits.js';
 
 const MEMORY_POLL_MS = 20;
-/** WebAssembly memory never shrinks, so a worker that grew this much is not reused. */
-const RETIRE_AFTER_GROWTH = 128 * MIB;
 
 /** How a kind of job is bounded, and what is said when it goes too far. */
 export interface Terms {
@@ -27,7 +25,7 @@ function conversionTerms({ name, task }: WorkerJob): Terms {
     outOfMemory: (limit) => overExpanding(name, limit),
     // A decoder that failed may be left in any state.
     isSpent: (growth, error) =>
-      growth > RETIRE_AFTER_GROWTH || (error !== undefined && (task !== 'text' || error.code === 'TOO_LARGE')),
+      growth > LARGE_WORKER_BYTES || (error !== undefined && (task !== 'text' || error.code === 'TOO_LARGE')),
   };
 }
 
@@ -35,6 +33,8 @@ function conversionTerms({ name, task }: WorkerJob): Terms {
 export class Sandbox {
   /** Set once the worker is unusable; settles when it is gone. */
   stopped: Promise<unknown> | undefined;
+
+  readonly #memoryAtStart = process.memoryUsage.rss();
 
   // Captured streams are never forwarded: the process's stdout carries the protocol.
   readonly #worker = new Worker(new URL('./document-worker.js', import.meta.url), {
@@ -47,6 +47,11 @@ export class Sandbox {
 
   constructor() {
     this.#worker.on('error', () => this.stop()).on('exit', () => this.stop());
+  }
+
+  /** Judged by how far the process has grown since the worker started, as a thread has no count of its own. */
+  get isLarge(): boolean {
+    return process.memoryUsage.rss() - this.#memoryAtStart > LARGE_WORKER_BYTES;
   }
 
   stop(): void {

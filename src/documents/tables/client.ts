@@ -6,7 +6,7 @@ import { KEEP_TABLES_MS, LOAD_MS_PER_MIB, QUERY_TIMEOUT_MS } from './limits.js';
 import type { TableAnswer, TableJob } from './protocol.js';
 
 /** Tables have a worker to themselves: a slow query holds up no document, and a bad document costs no loaded table. */
-const queue = new JobQueue(KEEP_TABLES_MS);
+const queue = new JobQueue({ small: KEEP_TABLES_MS, large: KEEP_TABLES_MS });
 
 /** The job's bytes are handed over, so they must have a buffer to themselves. `fileBytes` sets the memory allowed. */
 export function askTables(job: TableJob, fileBytes: number, signal?: Signal): Promise<TableAnswer> {
