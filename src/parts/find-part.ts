@@ -128,10 +128,7 @@ function matching(all: Placed[], name: string): Placed[] {
       titled.filter(
         ({ part }) => title && [part.signature ?? '', unnumbered(part.name)].map(titlePath).includes(title),
       ),
-    () =>
-      titled.filter(
-        ({ part }) => part.kind === 'heading' && part.name.replace(/\.? .*/, '') === name && /^\d/.test(name),
-      ),
+    () => titled.filter(({ part }) => part.kind === 'heading' && leadingNumber(part.name) === name.replace(/^v/, '')),
     () => code.filter(({ qualifiedName }) => endsWith(qualifiedName.toLowerCase(), path.toLowerCase(), '.')),
   ];
   for (const reading of readings) {
@@ -154,6 +151,11 @@ function titlePath(name: string): string {
   const words = (title: string): string =>
     title.replace(/\]\([^)]*\)|\{#[^}]*\}/g, '').replace(/^#+|[^\p{L}\p{N}\p{M}+#]/gu, '');
   return name.normalize('NFKC').toLowerCase().split(' > ').map(words).join('>');
+}
+
+/** The number of a section, or the version in a changelog's `[1.2.0] - 2024-01-31` or `v1.2.0 (…)`. */
+function leadingNumber(title: string): string | undefined {
+  return /^\[?v?(\d[^\s\]]*?)\.?(?:[\s\]]|$)/.exec(title)?.[1];
 }
 
 function unnumbered(title: string): string {

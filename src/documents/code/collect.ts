@@ -39,7 +39,9 @@ function widened(node: Node, { wrappers = [] }: Grammar): Node {
     const { parent } = outer;
     if (!parent || !wrappers.includes(parent.type)) break;
     // Only a semicolon may follow it, and none of its kind may come before.
-    if (parent.lastNamedChild?.id !== outer.id || outer.previousNamedSibling?.type === outer.type) break;
+    const { id, type } = outer;
+    if (parent.lastNamedChild?.id !== id || parent.namedChildren.some((each) => each?.type === type && each.id !== id))
+      break;
     outer = parent;
   }
   return outer;

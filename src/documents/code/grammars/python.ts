@@ -2,12 +2,18 @@ import { field, functionKind, type Grammar, named, type Rule } from '../grammar.
 
 const assignment: Rule = (node, within) => {
   const at = field(node, 'left');
-  if (at?.type !== 'identifier') return undefined;
   const value = field(node, 'right');
-  if (value?.type === 'lambda') return { kind: functionKind(within), at, body: field(value, 'body') };
-  if (within) return undefined;
-  const isConstant = at.text === at.text.toUpperCase();
-  return isConstant || node.startPosition.column === 0 ? { kind: isConstant ? 'constant' : 'variable', at } : undefined;
+  if (at?.type === 'identifier' && value?.type === 'lambda')
+    return { kind: functionKind(within), at, body: field(value, 'body') };
+  if (within || !at) return undefined;
+  // `LOW, HIGH = 1, 9` defines two.
+  return (/^(?:pattern_list|tuple_pattern)$/.test(at.type) ? at.namedChildren : [at]).flatMap((name) => {
+    if (name?.type !== 'identifier') return [];
+    const isConstant = name.text === name.text.toUpperCase();
+    return isConstant || node.startPosition.column === 0
+      ? { kind: isConstant ? 'constant' : 'variable', at: name }
+      : [];
+  });
 };
 
 export const python: Grammar = {
