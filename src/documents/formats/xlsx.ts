@@ -5,6 +5,6 @@ export const xlsx: Format = {
   name: 'xlsx',
   extensions: ['xlsx', 'xlsm', 'xltx', 'xltm'],
   hasSignature: isOfficePackage,
-  loadReader: async () => (await import('../office/xlsx.js')).readXlsx,
+  loadReader: async () => (await import('../sheets/read.js')).readXlsx,
   loadSheets: async () => (await import('../tables/sources/sheets.js')).xlsxGrids,
 };

@@ -120,7 +120,7 @@ export class Inline {
   #within(element: XmlElement, context: Context): Context {
     switch (element.name) {
       case 'r':
-        return { ...context, ...this.styles.look(child(element, 'rPr'), child(this.paragraph, 'pPr')) };
+        return { ...context, ...this.styles.look(element, child(this.paragraph, 'pPr')) };
       case 'ins':
       case 'moveTo':
       case 'del':

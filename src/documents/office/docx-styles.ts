@@ -6,6 +6,9 @@ import { attribute, child, isOn, setting, type XmlElement } from './xml.js';
 const MAX_INHERITANCE = 16;
 const OUTLINE_LEVELS = 9;
 const MARKDOWN_LEVELS = 6;
+/** In half points. */
+const LEAST_SHIFT = 4;
+const SHORT_SCRIPT = /^[-−+]?(?:\d{1,2}|\p{L})$/u;
 
 /** What the styles of a Word document say about its paragraphs and runs. */
 export class Styles {
@@ -32,13 +35,15 @@ export class Styles {
     return label && `${'  '.repeat(listLevel)}${label} `;
   }
 
-  /** How a run looks, given its own properties and those of its paragraph. */
-  look(run: XmlElement | undefined, paragraph: XmlElement | undefined): Look & { font: string | undefined } {
+  /** How a run looks, given the properties of its paragraph. */
+  look(element: XmlElement, paragraph: XmlElement | undefined): Look & { font: string | undefined } {
+    const run = child(element, 'rPr');
     const styles = [...this.#lineage(setting(run, 'rStyle')), ...this.#lineage(setting(paragraph, 'pStyle'))];
     const layers = [run, ...styles.map((style) => child(style, 'rPr'))];
     const nearest = (name: string) => layers.map((layer) => child(layer, name)).find(Boolean);
     return {
-      script: scriptOf(attribute(nearest('vertAlign'), 'val')),
+      script:
+        scriptOf(attribute(nearest('vertAlign'), 'val')) ?? shifted(element, attribute(nearest('position'), 'val')),
       isStruck: isOn(nearest('strike')) || isOn(nearest('dstrike')),
       isHidden: isOn(nearest('vanish')),
       font: attribute(nearest('rFonts'), 'ascii'),
@@ -54,6 +59,16 @@ export class Styles {
     }
     return styles;
   }
+}
+
+/**
+ * Text that is moved up or down by a distance, which is how LibreOffice saves some raised text. Layout moves text too,
+ * but then by less, or whole words of it.
+ */
+function shifted(run: XmlElement, position: string | undefined): Look['script'] {
+  const halfPoints = Number(position ?? 0);
+  if (!(Math.abs(halfPoints) >= LEAST_SHIFT) || !SHORT_SCRIPT.test(child(run, 't')?.text ?? '')) return undefined;
+  return halfPoints > 0 ? 'super' : 'sub';
 }
 
 /** Built-in styles keep their English names in every language, unlike their ids. */

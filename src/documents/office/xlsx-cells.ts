@@ -1,16 +1,9 @@
+import type { Value } from '../sheets/model.js';
+import { numberOrDate, textOf } from '../sheets/values.js';
 import { type Look, linked, scriptOf, spansText } from './spans.js';
 import { inFont, isSymbolFont } from './symbols.js';
-import { dateText, type NumberStyle, numberText } from './xlsx-numbers.js';
+import type { NumberStyle } from './xlsx-numbers.js';
 import { child, isOn, isTrue, setting, type XmlElement } from './xml.js';
-
-type CellValue =
-  | { type: 'number'; value: number }
-  | { type: 'boolean'; value: boolean }
-  /** A date is in ISO 8601, and may be a time alone. A formula is one that was never calculated. */
-  | { type: 'text' | 'date' | 'error' | 'formula'; value: string };
-
-/** A value, and the `text` that stands for it in a reply. */
-export type CellContent = CellValue & { text: string };
 
 interface Font extends Look {
   name?: string | undefined;
@@ -28,16 +21,16 @@ export interface CellTables {
 }
 
 /** A formula gives its cached value; only one that was never calculated gives its source. */
-export function cellContent(cell: XmlElement, tables: CellTables): CellContent | undefined {
+export function cellContent(cell: XmlElement, tables: CellTables): Value | undefined {
   const format = Number(cell.attributes.s ?? 0);
   const font = tables.fonts[format];
   const rich = storedText(cell, tables);
   const formula = child(cell, 'f')?.text;
   const content = rich === undefined ? scalar(cell, formula, tables, format) : textContent(rich, font);
-  if (!content?.text) return undefined;
-  if (font?.isStruck && rich === undefined) content.text = `~~${content.text}~~`;
+  if (!content || content.value === '') return undefined;
+  if (font?.isStruck && rich === undefined) content.marked = `~~${textOf(content)}~~`;
   const target = formula && /^HYPERLINK\(\s*"([^"]+)"\s*[,)]/i.exec(formula)?.[1];
-  if (target && content.type !== 'formula') content.text = linked(content.text, target);
+  if (target && content.type !== 'formula') content.marked = linked(textOf(content), target);
   return content;
 }
 
@@ -50,14 +43,14 @@ function storedText(cell: XmlElement, { strings }: CellTables): RichText | undef
 }
 
 /** A run with no font of its own has that of its cell. */
-export function textContent(rich: RichText, cellFont?: Font): CellContent {
-  if (typeof rich === 'string' && !cellFont) return { type: 'text', value: rich, text: rich };
+export function textContent(rich: RichText, cellFont?: Font): Value {
+  if (typeof rich === 'string' && !cellFont) return { type: 'text', value: rich };
   const runs = typeof rich === 'string' ? [{ text: rich, font: undefined }] : rich;
   const spans = runs.map(({ text, font = cellFont }) => ({ ...font, text: inFont(text, font?.name) }));
   return {
     type: 'text',
     value: spansText(spans.map((span) => ({ ...span, isStruck: false }))),
-    text: spansText(spans),
+    marked: spansText(spans),
   };
 }
 
@@ -66,26 +59,23 @@ function scalar(
   formula: string | undefined,
   { numbers, is1904 }: CellTables,
   format: number,
-): CellContent | undefined {
+): Value | undefined {
   const stored = child(cell, 'v')?.text.trim();
-  if (!stored) return formula ? { type: 'formula', value: `=${formula}`, text: `=${formula}` } : undefined;
+  if (!stored) return formula ? { type: 'formula', value: `=${formula}` } : undefined;
   switch (cell.attributes.t) {
     case 'b':
-      return { type: 'boolean', value: isTrue(stored), text: isTrue(stored) ? 'TRUE' : 'FALSE' };
+      return { type: 'boolean', value: isTrue(stored) };
     case 'e': {
       // For older programs, such a cell holds an error in place of its real value.
       const isRich = cell.attributes.vm !== undefined && stored === '#VALUE!';
-      return { type: 'error', value: stored, text: isRich ? '[picture or linked data]' : stored };
+      return { type: 'error', value: stored, marked: isRich ? '[picture or linked data]' : stored };
     }
     case 'd':
-      return { type: 'date', value: stored, text: stored };
-    default: {
-      const [value, style = 'plain'] = [Number(stored), numbers[format]];
-      if (!Number.isFinite(value)) return textContent(stored);
-      const date = dateText(value, style, is1904);
-      if (date) return { type: 'date', value: date, text: date };
-      return { type: 'number', value, text: numberText(stored, style, is1904) };
-    }
+      return { type: 'date', value: stored };
+    default:
+      return Number.isFinite(Number(stored))
+        ? numberOrDate(stored, numbers[format] ?? 'plain', is1904)
+        : textContent(stored);
   }
 }
 

@@ -1,8 +1,9 @@
+import { comment } from '../marks.js';
+import { columnName, textOf } from '../sheets/values.js';
 import { oneLine } from '../text-sink.js';
 import { Attachments, mark } from './attachments.js';
-import { partOfType, type Relationship } from './package.js';
+import { type OfficePackage, partOfType, type Relationship } from './package.js';
 import { shapeLines } from './shapes.js';
-import { columnName, type Sheet, type Workbook } from './workbook.js';
 import { richText, textContent } from './xlsx-cells.js';
 import { child, isTrue, type XmlElement } from './xml.js';
 
@@ -18,25 +19,25 @@ const PRINT_CODE = /&(?:"[^"]*"|K[\w+-]{6}|\d+|[A-Z&])/g;
 
 /** All that a sheet holds beside its cells: links, comments, charts, pictures, text boxes and print headers. */
 export async function* sheetExtras(
-  workbook: Workbook,
-  sheet: Sheet,
+  file: OfficePackage,
+  workbookRelated: Relationship[],
+  sheetPart: string,
   annotations: XmlElement[],
 ): AsyncGenerator<string> {
-  const { file } = workbook;
-  const related = await file.relationships(sheet.part);
+  const related = await file.relationships(sheetPart);
   const named = (name: string) => annotations.filter((element) => element.name === name);
 
   const hidden = named('col').filter(({ attributes }) => isTrue(attributes.hidden));
   if (hidden.length > 0) yield `(hidden columns: ${hidden.map(columnRange).join(', ')})`;
 
-  const links = await Attachments.of(file, sheet.part);
+  const links = await Attachments.of(file, sheetPart);
   for (const link of named('hyperlink')) {
     const { ref, location } = link.attributes;
     const target = (links.target(link) ?? '') + (location ? `#${location}` : '');
     if (target) yield oneLine(`[link ${ref}] ${target}`);
   }
 
-  yield* await commentLines(workbook, related);
+  yield* await commentLines(file, workbookRelated, related);
 
   for (const { type, part } of related) {
     const unread = UNREAD_PARTS.get(type);
@@ -58,9 +59,7 @@ function columnRange({ attributes: { min, max } }: XmlElement): string {
   return [...new Set([min, max])].map((column) => columnName(Math.min(Number(column), MAX_COLUMN))).join('-');
 }
 
-async function commentLines({ file, related: shared }: Workbook, related: Relationship[]): Promise<string[]> {
-  const line = (cell = '', author = '', text = ''): string =>
-    oneLine(`[comment ${cell}] ${author && !text.startsWith(`${author}:`) ? `${author}: ` : ''}${text}`);
+async function commentLines(file: OfficePackage, shared: Relationship[], related: Relationship[]): Promise<string[]> {
   const threads = await file.elements(partOfType(related, 'threadedComment'), 'threadedComment');
   const people = threads.length > 0 ? await file.elements(partOfType(shared, 'person'), 'person') : [];
   const names = new Map(people.map(({ attributes }) => [attributes.id, attributes.displayName]));
@@ -71,11 +70,11 @@ async function commentLines({ file, related: shared }: Workbook, related: Relati
   const notes = older.filter(({ name, attributes }) => name === 'comment' && !threaded.has(attributes.ref));
   return [
     ...notes.map((note) => {
-      const { text } = textContent(richText(child(note, 'text') ?? note));
-      return line(note.attributes.ref, authors[Number(note.attributes.authorId)]?.text, text);
+      const text = textOf(textContent(richText(child(note, 'text') ?? note)));
+      return comment(authors[Number(note.attributes.authorId)]?.text, text, note.attributes.ref);
     }),
     ...threads.map((entry) =>
-      line(entry.attributes.ref, names.get(entry.attributes.personId), child(entry, 'text')?.text),
+      comment(names.get(entry.attributes.personId), child(entry, 'text')?.text ?? '', entry.attributes.ref),
     ),
   ];
 }

@@ -5,11 +5,12 @@ import type { XmlElement } from './xml.js';
 type Temporal = 'date' | 'time' | 'duration';
 export type NumberStyle = 'plain' | 'percent' | Temporal | `${Temporal} with milliseconds` | NumberPattern;
 
-const MS_A_DAY = 86_400_000;
+export const MS_A_DAY = 86_400_000;
 const EPOCH_1900 = Date.UTC(1899, 11, 30);
-const EPOCH_1904 = Date.UTC(1904, 0, 1);
+export const EPOCH_1904 = Date.UTC(1904, 0, 1);
 /** The 1900 system counts a 29 February 1900 that never was; earlier serials are one day off. */
 const PHANTOM_LEAP_DAY = 60;
+const START_OF_GREGORIAN_CALENDAR = Date.UTC(1582, 9, 15);
 const END_OF_YEAR_9999 = Date.UTC(10_000, 0, 1);
 
 /** The style of each cell format, by index, from the `numFmts` and `cellXfs` elements. */
@@ -60,8 +61,9 @@ export function dateText(serial: number, style: NumberStyle, is1904: boolean): s
   if (style.startsWith('duration') || (style.startsWith('time') && serial < 1))
     return (serial < 0 ? '-' : '') + clockTime(milliseconds);
   const skipped = !is1904 && serial < PHANTOM_LEAP_DAY && serial >= 1 ? MS_A_DAY : 0;
-  const time = (is1904 ? EPOCH_1904 : EPOCH_1900) + milliseconds + skipped;
-  if (serial < 0 || time >= END_OF_YEAR_9999) return undefined;
+  // Excel has no earlier dates, but LibreOffice counts back to them.
+  const time = (is1904 ? EPOCH_1904 : EPOCH_1900) + Math.sign(serial) * milliseconds + skipped;
+  if (time < START_OF_GREGORIAN_CALENDAR || time >= END_OF_YEAR_9999) return undefined;
   return new Date(time).toISOString().replace(/(?:(?:T00:00:00)?\.000)?Z/, '');
 }
 

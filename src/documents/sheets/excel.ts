@@ -7,11 +7,12 @@ import { damaged } from '../failures.js';
 import { isBareBiff, isOleContainer, isZip } from '../formats/signatures.js';
 import type { InputFile } from '../jobs.js';
 import { decodeMarkup } from '../markup/tree.js';
-import { dateText, type NumberStyle, styleOf } from '../office/xlsx-numbers.js';
+import { type NumberStyle, styleOf } from '../office/xlsx-numbers.js';
 import { asBuffer } from '../zip.js';
 import { ZipPackage } from '../zip-package.js';
 import { type XlsExtras, xlsExtras } from './biff.js';
-import type { Row, Value, Workbook } from './model.js';
+import type { Row, Sheet, Value, Workbook } from './model.js';
+import { numberOrDate } from './values.js';
 import { markedXlsbParts } from './xlsb-strings.js';
 
 const ERRORS: Record<number, string> = {
@@ -41,7 +42,7 @@ export async function openExcel(source: InputFile): Promise<Workbook> {
   });
   const contentOf = cellReader(Boolean(book.Workbook?.WBProps?.date1904));
 
-  function* rowsOf(sheet: WorkSheet | undefined, index: number): Generator<Row> {
+  function eachRowOf(sheet: WorkSheet | undefined, index: number, visit: (row: Row) => void): void {
     const rows: (CellObject[] | undefined)[] = sheet?.['!data'] ?? [];
     for (const [row, stored] of rows.entries()) {
       const cells = stored?.flatMap((cell, column) => {
@@ -55,14 +56,16 @@ export async function openExcel(source: InputFile): Promise<Workbook> {
           comments,
         };
       });
-      if (cells?.length) yield { number: row + 1, isHidden: Boolean(sheet?.['!rows']?.[row]?.hidden), cells };
+      if (cells?.length) visit({ number: row + 1, isHidden: Boolean(sheet?.['!rows']?.[row]?.hidden), cells });
     }
   }
-  const sheets = book.SheetNames.map((name, index) => ({
-    name,
-    isHidden: Boolean(book.Workbook?.Sheets?.[index]?.Hidden),
-    rows: () => rowsOf(book.Sheets[name], index),
-  }));
+  const sheets = book.SheetNames.map(
+    (name, index): Sheet => ({
+      name,
+      isHidden: Boolean(book.Workbook?.Sheets?.[index]?.Hidden),
+      eachRow: (visit) => eachRowOf(book.Sheets[name], index, visit),
+    }),
+  );
   return { sheets, drawings };
 }
 
@@ -104,7 +107,6 @@ function cellReader(is1904: boolean): (cell: CellObject) => Value | undefined {
     const format = String(z ?? 'General');
     const style = styles.get(format) ?? styleOf(format);
     styles.set(format, style);
-    const date = dateText(value, style, is1904);
-    return date ? { type: 'date', value: date } : { type: 'number', value, format };
+    return numberOrDate(String(value), style, is1904);
   };
 }

@@ -15,22 +15,28 @@ import {
   plainText,
   streamXml,
 } from '../markup/tree.js';
+import { EPOCH_1904, MS_A_DAY, type NumberStyle, styleOf } from '../office/xlsx-numbers.js';
 import { oneLine } from '../text-sink.js';
-import type { Cell, Row, Value, Workbook } from './model.js';
+import type { Cell, Row, Sheet, Value, Workbook } from './model.js';
+import { numberOrDate } from './values.js';
 
-const NUMBER_STYLES = ['number-style', 'currency-style', 'percentage-style'];
+const NUMBER_STYLES = ['number-style', 'currency-style', 'percentage-style', 'date-style', 'time-style'];
+/** The day that a file counts from unless it names another. */
+const USUAL_NULL_DATE = '1899-12-30';
 
 /** The typed cells of an OpenDocument spreadsheet. Its XML is many times the size of its values, so it is streamed. */
 export async function openOds(source: InputFile): Promise<Workbook> {
   const file = await openOdf(source);
   const shared = parseXml(file.has('styles.xml') ? (await file.read('styles.xml')).toString() : '');
-  const workbook: Workbook = { sheets: [], drawings: {} };
+  const sheets: Sheet[] = [];
+  const drawings: Record<string, number> = {};
   let cells = new CellReader(source.name, [shared]);
   let rows: Row[] = [];
   let next = 1;
   await streamXml(await file.stream('content.xml'), (element) => {
     const name = nameOf(element);
     if (name === 'automatic-styles') cells = new CellReader(source.name, [shared, element]);
+    else if (name === 'null-date') cells.nullDate = attributeOf(element, 'date-value') ?? USUAL_NULL_DATE;
     else if (name === 'table-row') {
       const repeats = repeatsOf(element, 'number-rows-repeated');
       const isHidden = (attributeOf(element, 'visibility') ?? 'visible') !== 'visible';
@@ -42,17 +48,17 @@ export async function openOds(source: InputFile): Promise<Workbook> {
     else if (name === 'table') {
       const own = rows;
       const isHidden = cells.styles.property('table', attributeOf(element, 'style-name'), 'display') === 'false';
-      workbook.sheets.push({ name: attributeOf(element, 'name') ?? '', isHidden, rows: () => own });
+      sheets.push({ name: attributeOf(element, 'name') ?? '', isHidden, eachRow: (visit) => own.forEach(visit) });
       [rows, next, cells.columns] = [[], 1, []];
     } else if (name === 'frame' || name === 'custom-shape') {
       const [first] = childrenNamed(element, 'object', 'object-ole', 'image');
       const kind = !first ? 'shape' : nameOf(first) === 'image' ? 'picture' : 'embedded object';
-      workbook.drawings[kind] = (workbook.drawings[kind] ?? 0) + 1;
+      drawings[kind] = (drawings[kind] ?? 0) + 1;
     } else return false;
     return true;
   });
-  if (workbook.sheets.length === 0) throw damaged(source.name);
-  return workbook;
+  if (sheets.length === 0) throw damaged(source.name);
+  return { sheets, drawings };
 }
 
 function repeatsOf(element: Element, attribute: string): number {
@@ -63,8 +69,9 @@ class CellReader {
   readonly styles: OdfStyles;
   /** The style that cells without one take, up to each `last` column. */
   columns: { last: number; style: string | undefined }[] = [];
+  nullDate = USUAL_NULL_DATE;
   readonly #text: OdfText;
-  readonly #formats: Map<string | undefined, string>;
+  readonly #formats: Map<string | undefined, NumberStyle>;
   #repeated = 0;
 
   constructor(
@@ -76,7 +83,7 @@ class CellReader {
     this.#formats = new Map(
       parts
         .flatMap((part) => allNamed(part, ...NUMBER_STYLES))
-        .map((style) => [attributeOf(style, 'name'), formatOf(style)]),
+        .map((style) => [attributeOf(style, 'name'), styleOf(formatOf(style))]),
     );
   }
 
@@ -128,17 +135,26 @@ class CellReader {
     if (type !== 'string' && number && Number.isFinite(Number(number))) {
       const style = attributeOf(cell, 'style-name') ?? this.columns.find(({ last }) => last >= column)?.style;
       const format = this.#formats.get(this.styles.property('table-cell', style, 'data-style-name'));
-      return { type: 'number', value: Number(number), format: type === 'percentage' ? '0%' : (format ?? 'General') };
+      return this.#numberOrDate(Number(number), type === 'percentage' ? 'percent' : (format ?? 'plain'));
     }
     const text = this.#textOf(cell) || stored('string-value');
     if (text) return { type: 'text', value: text };
     const formula = !type && cell.children.length === 0 && attributeOf(cell, 'formula');
     return formula ? { type: 'formula', value: formula.replace(/^\w+:/, '') } : undefined;
   }
+
+  /** Some programs write a date as a count of days, with a date's style. */
+  #numberOrDate(value: number, style: NumberStyle): Value {
+    const shift = style === 'date' ? (Date.parse(this.nullDate.slice(0, 10)) - EPOCH_1904) / MS_A_DAY : 0;
+    // Excel's count from 1904 has no false leap day, and neither has this one.
+    return numberOrDate(String(value + shift), style, true);
+  }
 }
 
 /** A style with conditions is the one for negative numbers, whose sign is left to the number itself. */
 function formatOf(style: Element): string {
+  if (nameOf(style) === 'date-style') return 'yyyy-mm-dd';
+  if (nameOf(style) === 'time-style') return '[h]:mm:ss';
   if (childrenNamed(style, 'number').length !== 1) return 'General';
   const parts = childrenNamed(style, 'number', 'text', 'currency-symbol').map((part) => {
     if (nameOf(part) !== 'number') {

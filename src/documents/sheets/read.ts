@@ -15,5 +15,9 @@ export async function readExcel(source: InputFile, sink: LineWriter): Promise<vo
 }
 
 export async function readOds(source: InputFile, sink: LineWriter): Promise<void> {
-  writeWorkbook(await (await import('./ods.js')).openOds(source), sink);
+  return writeWorkbook(await (await import('./ods.js')).openOds(source), sink);
+}
+
+export async function readXlsx(source: InputFile, sink: LineWriter): Promise<void> {
+  return writeWorkbook(await (await import('../office/workbook.js')).Workbook.open(source), sink);
 }

@@ -2,16 +2,9 @@ import { FileJackError } from '../../../errors.js';
 import { count } from '../../../text/format.js';
 import type { SheetReader } from '../../formats/format.js';
 import { isHtml, isSpreadsheetXml, isWebArchive } from '../../formats/signatures.js';
-import { Workbook as XlsxWorkbook } from '../../office/workbook.js';
-import type { CellContent } from '../../office/xlsx-cells.js';
-import type { Value, Workbook } from '../../sheets/model.js';
+import type { Row as SheetRow, Value, Workbook } from '../../sheets/model.js';
+import { textOf } from '../../sheets/values.js';
 import { type Cell, type Grid, isFilled, type Row, tidy } from '../reading/grid.js';
-
-interface SheetRow {
-  number: number;
-  isHidden: boolean;
-  cells: { column: number; content: Value | CellContent | undefined }[];
-}
 
 /** Collects one sheet. Only the values are kept, as there may be millions. */
 class SheetGrid implements Grid {
@@ -50,7 +43,7 @@ class SheetGrid implements Grid {
   }
 }
 
-function cellOf(content: Value | CellContent): Cell {
+function cellOf(content: Value): Cell {
   if (content.type === 'boolean') return String(content.value);
   if (content.type === 'date') return content.value.replace(/T00:00:00(?:\.0+)?Z?$/, '').replace('T', ' ');
   if (content.type !== 'number') return tidy(content.value);
@@ -58,28 +51,20 @@ function cellOf(content: Value | CellContent): Cell {
   // A spreadsheet is exact to 15 digits. What follows them is noise from its formulas.
   if (!Number.isInteger(value)) return Number(value.toPrecision(15));
   // A postal code is often a number that is shown with its zeros.
-  const shown =
-    'text' in content
-      ? content.text
-      : /^0+$/.test(content.format) && String(value).padStart(content.format.length, '0');
+  const shown = content.style !== 'plain' && textOf(content);
   return shown && /^0\d+$/.test(shown) && Number(shown) === value ? shown : value;
 }
 
-function* gridsOf({ sheets }: Pick<Workbook, 'sheets'>, isWanted: (sheet: string) => boolean): Generator<Grid> {
+async function* gridsOf({ sheets }: Workbook, isWanted: (sheet: string) => boolean): AsyncGenerator<Grid> {
   for (const sheet of sheets.filter(({ name }) => isWanted(name))) {
     const grid = new SheetGrid(sheet);
-    for (const row of sheet.rows()) grid.add(row);
+    await sheet.eachRow((row) => grid.add(row));
     yield grid;
   }
 }
 
 export const xlsxGrids: SheetReader = async function* (source, isWanted) {
-  const workbook = await XlsxWorkbook.open(source);
-  for (const sheet of workbook.sheets.filter(({ name }) => isWanted(name))) {
-    const grid = new SheetGrid(sheet);
-    await workbook.eachRow(sheet, (row) => grid.add(row));
-    yield grid;
-  }
+  yield* gridsOf(await (await import('../../office/workbook.js')).Workbook.open(source), isWanted);
 };
 
 export const odsGrids: SheetReader = async function* (source, isWanted) {

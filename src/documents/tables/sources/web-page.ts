@@ -8,16 +8,20 @@ import { asBuffer } from '../../zip.js';
 const MAX_COLUMN_SPAN = 1000;
 
 /** The tables of a web page, which is what many programs write when they "export to Excel". */
-export async function openWebPage({ bytes }: InputFile): Promise<Pick<Workbook, 'sheets'>> {
+export async function openWebPage({ bytes }: InputFile): Promise<Workbook> {
   const page = parseDocument(await decodeMarkup(asBuffer(bytes)));
   // A table that holds another is there for the layout.
   const tables = allNamed(page, 'table').filter((table) => allNamed(table, 'table').length === 0);
   return {
-    sheets: tables.map((table, at) => ({ name: `table${at + 1}`, isHidden: false, rows: () => rowsOf(table) })),
+    sheets: tables.map((table, at) => ({
+      name: `table${at + 1}`,
+      isHidden: false,
+      eachRow: (visit) => eachRowOf(table, visit),
+    })),
   };
 }
 
-function* rowsOf(table: Element): Generator<Row> {
+function eachRowOf(table: Element, visit: (row: Row) => void): void {
   /** For each column, the first row that no cell above reaches into. */
   const freeFrom: number[] = [];
   for (const [index, row] of allNamed(table, 'tr').entries()) {
@@ -29,6 +33,6 @@ function* rowsOf(table: Element): Generator<Row> {
       while (next < column + Math.min(span('colspan'), MAX_COLUMN_SPAN)) freeFrom[next++] = index + span('rowspan');
       return { column, content: { type: 'text' as const, value: plainText(cell).replace(/[ \t\r\n]+/g, ' ') } };
     });
-    yield { number: index + 1, isHidden: false, cells };
+    visit({ number: index + 1, isHidden: false, cells });
   }
 }
