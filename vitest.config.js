@@ -8,6 +8,8 @@ export default defineConfig({
     include: ['test/**/*.test.js'],
     reporters: ['default', new SkipReporter()],
     testTimeout: PLACE === 'Wine' || PLACE === 'exFAT' ? 180_000 : 60_000,
+    // Tests leave nothing behind in their process, so one worker runs many files and loads the client once.
+    isolate: false,
     maxWorkers: 2,
   },
 });

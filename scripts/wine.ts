@@ -1,9 +1,10 @@
 // Runs the tests as Windows Node under Wine, on Linux x64: npm run test:wine [-- VITEST-ARGUMENTS]
 // It needs wine, the mingw-w64 binutils and micromamba. WINE_NODE picks a release of Node, such as 22.14.
-import { spawn, spawnSync } from 'node:child_process';
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { npm, PROJECT, run } from './programs.js';
 
 const WINE = 'wine';
@@ -61,8 +62,20 @@ function copyProject() {
   if (!isInstalled) npm(['ci', '--os=win32', '--cpu=x64', '--ignore-scripts', '--no-audit'], { cwd: COPY });
 }
 
+/** Wine's server runs as our child, so that we hear why it ends, and can end it with all its programs. */
+async function startServer(): Promise<ChildProcess> {
+  const server = spawn('wineserver', ['--foreground', '--persistent'], { env, stdio: ['ignore', 'ignore', 'inherit'] });
+  server.on('exit', (code, signal) => {
+    if (!server.killed) console.error(`Wine's server has ended by itself, with ${signal ?? `status ${code}`}.`);
+  });
+  // A program that finds no server starts another.
+  await setTimeout(1000);
+  if (server.exitCode !== null) throw new Error(`Another run is using ${PREFIX}.`);
+  return server;
+}
+
 /** Node cannot write to a Unix pipe or terminal under Wine 8, so its output goes to a file, which is followed. */
-async function windowsNode(...args: string[]): Promise<number> {
+async function windowsNode(server: ChildProcess, ...args: string[]): Promise<number> {
   const log = join(HOME, `output-${process.pid}.log`);
   const fd = fs.openSync(log, 'a+');
   fs.unlinkSync(log);
@@ -75,13 +88,10 @@ async function windowsNode(...args: string[]): Promise<number> {
   };
   const timer = setInterval(follow, 250);
   // If Wine's server dies, its programs wait for ever.
-  const server = spawn('wineserver', ['--wait'], { env, stdio: 'ignore' }).on('exit', (code) => {
-    if (code === null) return;
-    console.error("Wine's server has ended. Run the tests again.");
-    child.kill('SIGKILL');
-  });
+  const giveUp = () => child.kill('SIGKILL');
+  server.once('exit', giveUp);
   const status = await new Promise<number | null>((resolve) => child.on('exit', resolve));
-  server.kill();
+  server.off('exit', giveUp);
   clearInterval(timer);
   follow();
   return status ?? 1;
@@ -97,8 +107,14 @@ if (!fs.existsSync(join(NODE_FOLDER, 'node.exe'))) {
 npm(['run', 'build'], { cwd: PROJECT });
 copyProject();
 if (!fs.existsSync(PREFIX)) makePrefix();
-detached('wineserver', '--persistent=60');
+const server = await startServer();
 detached('wineboot');
 // Without a code cache for this Node, each of the tests' servers would take longer to start.
-await windowsNode('--import=tsx', '-e', "import('./scripts/code-cache.ts').then((cache) => cache.writeCodeCache())");
-process.exitCode = await windowsNode('node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2));
+await windowsNode(
+  server,
+  '--import=tsx',
+  '-e',
+  "import('./scripts/code-cache.ts').then((cache) => cache.writeCodeCache())",
+);
+process.exitCode = await windowsNode(server, 'node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2));
+server.kill('SIGINT');

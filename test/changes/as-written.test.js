@@ -2,10 +2,10 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { FileJackError, FileReader, FileWriter } from '../../dist/index.js';
-import { pagesWithin } from '../reading/support.js';
+import { pagesWithin } from '../reading/support.ts';
 import { scratch } from '../support/harness.ts';
 import { needs } from '../support/needs.ts';
-import { serve } from './support.js';
+import { serve } from './support.ts';
 
 const PY = 'def f():\n    return 1\n\ndef g():\n    return 2\n';
 const HUNK = '@@ -2 +2 @@\n-    return 1\n+    return 9\n';

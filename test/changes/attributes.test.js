@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratch } from '../support/harness.ts';
 import { has, NOBODY, needs } from '../support/needs.ts';
-import { mount, ordinaryUser, serve, tmpfs } from './support.js';
+import { mount, ordinaryUser, serve, tmpfs } from './support.ts';
 
 const tool = (name, ...args) => execFileSync(name, args, { encoding: 'utf8', stdio: 'pipe' });
 const accessOf = (path) =>

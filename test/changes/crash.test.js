@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { killRuns, SCENARIOS, Site, treeOf } from '../../stress/kills.ts';
 import { run, scratch, snapshot } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
-import { serve } from './support.js';
+import { serve } from './support.ts';
 
 /** A replace that was killed with part of its files published. */
 async function halfPublished() {

@@ -11,7 +11,7 @@ import { applyEdit } from '../../src/text/edits.js';
 import { PLAIN } from '../../src/text/encoding.js';
 import { applyHunks } from '../../src/text/patch.js';
 import { parsePatch } from '../../src/text/patch-format.js';
-import { serve } from './support.js';
+import { serve } from './support.ts';
 
 function drafted(text, change) {
   const draft = new Draft(Buffer.from(text), PLAIN);

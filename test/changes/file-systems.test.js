@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { populate, scratch, snapshot } from '../support/harness.ts';
 import { has, NOBODY, needs } from '../support/needs.ts';
-import { giveToOrdinaryUser, mount, ordinaryUser, serve, tmpfs } from './support.js';
+import { giveToOrdinaryUser, mount, ordinaryUser, serve, tmpfs } from './support.ts';
 
 const edit = (path, old_text, new_text) => ({ path, edits: [{ old_text, new_text }] });
 const identity = (path) => {

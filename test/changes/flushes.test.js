@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { SCENARIOS, Site } from '../../stress/kills.ts';
 import { BIN, environment, populate, scratch } from '../support/harness.ts';
 import { needs } from '../support/needs.ts';
-import { tmpfs } from './support.js';
+import { tmpfs } from './support.ts';
 
 const CALLS =
   '?open,openat,write,pwrite64,ftruncate,fsync,?rename,?renameat,renameat2,?link,linkat,?unlink,unlinkat,?mkdir,mkdirat,?rmdir';

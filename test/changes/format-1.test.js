@@ -5,7 +5,7 @@ import { crc32 } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { run, scratch } from '../support/harness.ts';
 import { needs } from '../support/needs.ts';
-import { serve } from './support.js';
+import { serve } from './support.ts';
 
 const SAMPLE = new URL('fixtures/format-1/', import.meta.url);
 const sample = JSON.parse(fs.readFileSync(new URL('trees.json', SAMPLE)));

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { needs } from '../support/needs.ts';
-import { serve } from './support.js';
+import { serve } from './support.ts';
 
 const names = (s) => Object.keys(s.tree());
 

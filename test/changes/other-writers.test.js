@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { needs } from '../support/needs.ts';
-import { serve, tmpfs } from './support.js';
+import { serve, tmpfs } from './support.ts';
 
 const APPENDER = `
   const fs = require('node:fs');

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { populate, run, snapshot } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
-import { mount, serve, tmpfs } from './support.js';
+import { mount, serve, tmpfs } from './support.ts';
 
 const MB = 1_000_000;
 const limit = (bytes) => ({ args: ['--undo-max-bytes', String(bytes)] });

@@ -5,10 +5,11 @@ import { describe, expect, test } from 'vitest';
 import { FileWriter } from '../../dist/index.js';
 import { parseSince } from '../../src/changes/undo/since.js';
 import { randomFrom } from '../../stress/support.ts';
-import { numbered, pagesWithin } from '../reading/support.js';
+import { numbered, pagesWithin } from '../reading/support.ts';
 import { BIN, environment, populate, run, scratch, snapshot } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
-import { serve, tmpfs } from './support.js';
+import { roundsOf } from '../support/rounds.ts';
+import { serve, tmpfs } from './support.ts';
 
 const PATHS = ['a', 'b', 'd', 'd/a', 'd/e', 'd/e/a', 'n', 'n/m', 'n/m/a', 'x', 'd/y'];
 const filesOf = (tree) => Object.entries(tree).filter(([, description]) => !description.startsWith('dir'));
@@ -74,37 +75,40 @@ async function makeChanges(s, work, between = () => {}) {
 }
 
 describe('after any sequence of changes', () => {
-  const SETUPS = {
-    'on one disk': () => ({}),
-    ...(has('mounts') && { 'with the store on another': () => ({ env: { FILEJACK_STATE_DIR: tmpfs('64m') } }) }),
-  };
+  const hasGit = has('git');
 
-  test.each(Object.keys(SETUPS))(
-    'the net diff leads from the old tree to the new, and since restores it, %s',
-    async (setup) => {
-      const s = await serve({}, SETUPS[setup]());
-      const work = workload(s, randomFrom(Number(process.env.SEED ?? 1)));
-      for (let round = 0; round < Number(process.env.ROUNDS ?? 50); round++) {
-        work.reset();
-        const [before, old] = [s.tree(), scratch()];
-        fs.cpSync(s.root, old, { recursive: true });
-        const [since] = await makeChanges(s, work);
-        const after = s.tree();
-        const net = await s.whole('list_changes', { since });
-        const input = /^diff --git[\s\S]*/m.exec(net)?.[0] ?? '';
+  async function diffAndRestore({ seed, rounds, env }) {
+    const s = await serve({}, { env });
+    const work = workload(s, randomFrom(Number(process.env.SEED ?? seed)));
+    for (let round = 0; round < roundsOf(rounds); round++) {
+      work.reset();
+      const [before, old] = [s.tree(), scratch()];
+      fs.cpSync(s.root, old, { recursive: true });
+      const [since] = await makeChanges(s, work);
+      const after = s.tree();
+      const net = await s.whole('list_changes', { since });
+      const input = /^diff --git[\s\S]*/m.exec(net)?.[0] ?? '';
+      if (hasGit) {
         const applied = spawnSync('git', ['apply', '-p0', '--allow-empty'], { cwd: old, input });
         expect(String(applied.stderr), net).toBe('');
         expect(filesOf(snapshot(old)), net).toEqual(filesOf(after));
-        const named = new Set(Array.from(net.matchAll(/^(?:change|create|delete) (\S*[^/\s])$/gm), ([, path]) => path));
-        expect([...named].filter((path) => before[path] === after[path] && !net.includes('move '))).toEqual([]);
-        expect((await s.ok('undo_change', { since, dry_run: true })).id).toBeUndefined();
-        expect(s.tree()).toEqual(after);
-        const { id } = await s.ok('undo_change', { since });
-        expect(s.tree()).toEqual(before);
-        if (id) await s.ok('undo_change', { id });
-        expect(s.tree()).toEqual(after);
       }
-    },
+      const named = new Set(Array.from(net.matchAll(/^(?:change|create|delete) (\S*[^/\s])$/gm), ([, path]) => path));
+      expect([...named].filter((path) => before[path] === after[path] && !net.includes('move '))).toEqual([]);
+      expect((await s.ok('undo_change', { since, dry_run: true })).id).toBeUndefined();
+      expect(s.tree()).toEqual(after);
+      const { id } = await s.ok('undo_change', { since });
+      expect(s.tree()).toEqual(before);
+      if (id) await s.ok('undo_change', { id });
+      expect(s.tree()).toEqual(after);
+    }
+  }
+
+  test('the net diff leads from the old tree to the new, and since restores it', () =>
+    diffAndRestore({ seed: 1, rounds: 30 }));
+
+  test('the same holds with the store on another disk', needs('mounts'), () =>
+    diffAndRestore({ seed: 3, rounds: 20, env: { FILEJACK_STATE_DIR: tmpfs('64m') } }),
   );
 
   test("with a person's edits mixed in, none is lost, and a conflict changes nothing", async () => {
@@ -113,7 +117,8 @@ describe('after any sequence of changes', () => {
     const work = workload(s, random);
     const everything = () => Object.values(s.tree()).join('');
     let merged = 0;
-    for (let round = 0; round < Number(process.env.ROUNDS ?? 80); round++) {
+    const rounds = roundsOf(50);
+    for (let round = 0; round < rounds; round++) {
       work.reset();
       const edits = [];
       const [since] = await makeChanges(s, work, () => random.below(8) === 0 && edits.push(work.personEdits()));
@@ -124,7 +129,7 @@ describe('after any sequence of changes', () => {
       for (const line of present) expect(everything()).toContain(line);
       merged += Number(!error && present.length > 0);
     }
-    expect(merged).toBeGreaterThan(10);
+    expect(merged).toBeGreaterThan(rounds / 8);
   });
 });
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { run, scratch, snapshot } from '../support/harness.ts';
 import { needs } from '../support/needs.ts';
-import { serve } from './support.js';
+import { serve } from './support.ts';
 
 describe('the store', () => {
   test('is private', needs('modes and owners'), async () => {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { needs } from '../support/needs.ts';
-import { serve } from './support.js';
+import { serve } from './support.ts';
 
 const range = (length) => Array.from({ length }, (_, index) => index);
 

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { populate, snapshot } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
-import { serve } from './support.js';
+import { serve } from './support.ts';
 
 test('any sequence of changes, undone in reverse, restores bytes, names and modes', async () => {
   const s = await serve();

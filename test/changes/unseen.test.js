@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { FileReader, FileWriter } from '../../dist/index.js';
-import { numbered } from '../reading/support.js';
+import { numbered } from '../reading/support.ts';
 import { run, scratch } from '../support/harness.ts';
-import { serve } from './support.js';
+import { serve } from './support.ts';
 
 const LONG = numbered(2000, (n) => `line ${n} of a file that takes several pages`);
 const write = (s, content = 'new\n', path = 'f') => s.call('write_file', { path, content });

@@ -5,7 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { connect, scratch } from '../support/harness.ts';
 import { needs } from '../support/needs.ts';
-import { serve } from './support.js';
+import { serve } from './support.ts';
 
 const [READ, WRITE, SHARE_READ, SHARE_WRITE] = [0x80000000, 0x40000000, 1, 2];
 const HIDDEN = 2;

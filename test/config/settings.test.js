@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { parseFlags } from '../../src/config/flags.ts';
 import { resolveConfig } from '../../src/config/load.ts';
 import { flagOf, keysOf, SETTING_NAMES, SETTINGS, variableOf } from '../../src/config/settings.ts';
-import { link } from '../fence/doors.js';
+import { link } from '../fence/doors.ts';
 import { connect, run, scratch } from '../support/harness.ts';
 import { needs } from '../support/needs.ts';
 

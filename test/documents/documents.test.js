@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { connect, scratch } from '../support/harness.ts';
 import { deflatedSpaces, office, pdf, png, relationships, zip } from './builders.js';
-import { decodeImage, fixture } from './support.js';
+import { decodeImage, fixture } from './support.ts';
 
 const MIB = 1024 * 1024;
 const docx = (content) => office('word/document.xml', content);

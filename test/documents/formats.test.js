@@ -2,7 +2,7 @@ import { CFB, utils, write } from '@e965/xlsx';
 import { expect, test } from 'vitest';
 import { connect, scratch } from '../support/harness.ts';
 import { deflatedSpaces, zip } from './builders.js';
-import { fixture, readAll } from './support.js';
+import { fixture, readAll } from './support.ts';
 
 const RICH = 'Up to 10⁶ litres of H₂O for 42 cafés in 東京.\nSee [the terms](https://example.com/terms).';
 const TABLE = '| Item | Price |\n| Crème brûlée | 12.50 |';

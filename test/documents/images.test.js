@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { PhotonImage } from '@cf-wasm/photon/node';
 import { expect, test } from 'vitest';
 import { png, tiff } from './builders.js';
-import { decodeImage, fixture, readAll } from './support.js';
+import { decodeImage, fixture, readAll } from './support.ts';
 
 const half = (bytes) => Buffer.from(bytes.subarray(0, bytes.length / 2));
 const GIF = Buffer.from('47494638396101000100800000000000ffffff2c00000000010001000002024401003b', 'hex');

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { pdfOf } from './builders.js';
-import { readAll } from './support.js';
+import { readAll } from './support.ts';
 
 const column = (x, lines, top = 700) => lines.map((text, row) => [x, top - 12 * row, text]);
 const LEFT = [

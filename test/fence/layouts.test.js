@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { connect, scratch, snapshot } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
-import { DOORS, knock, link } from './doors.js';
+import { DOORS, knock, link } from './doors.ts';
 
 const MARK = 'CLASSIFIED';
 const DENIED = 'PERMISSION_DENIED';

@@ -10,10 +10,10 @@ import { about } from '../../src/fence/os-error.ts';
 import { isDataless } from '../../src/fence/platform/macos.ts';
 import { isPlaceholder, linkTypeOf, windows } from '../../src/fence/platform/windows.ts';
 import { isFullRun, withDescriptors } from '../../src/fence/ripgrep.ts';
-import { tmpfs } from '../changes/support.js';
+import { tmpfs } from '../changes/support.ts';
 import { populate, scratch } from '../support/harness.ts';
 import { needs } from '../support/needs.ts';
-import { simulated } from './simulated.js';
+import { simulated } from './simulated.ts';
 
 const failure = (code) => Object.assign(new Error(code), { code, syscall: 'any' });
 
@@ -121,7 +121,7 @@ test("a link's type goes through the undo store", needs('mounts'), async () => {
   expect([made, fs.readlinkSync(join(root, 'modules/link'))]).toEqual([['junction'], join(root, 'modules/real')]);
 });
 
-describe('a cloud folder', () => {
+describe('a cloud folder', needs('access times that only a read moves'), () => {
   // Any read moves an access time that is older than the last write, and so stands for a download.
   const wasRead = (path) => fs.statSync(path).atimeMs > 0;
 

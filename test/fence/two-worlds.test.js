@@ -9,10 +9,11 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import yazl from 'yazl';
 import { FileReader, FileWriter } from '../../dist/index.js';
 import { randomFrom } from '../../stress/support.ts';
-import { settle } from '../reading/support.js';
+import { settle } from '../reading/support.ts';
 import { connect, populate, scratch, snapshot } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
-import { DOORS, link } from './doors.js';
+import { roundsOf } from '../support/rounds.ts';
+import { DOORS, link } from './doors.ts';
 
 const keyOf = (word) => `-----BEGIN PRIVATE KEY-----\n${word.repeat(16)}\n-----END PRIVATE KEY-----\n`;
 const LONG_AGO = 1_600_000_000;
@@ -52,7 +53,7 @@ async function archivesOf(word) {
   return Promise.all([buffer(zip.outputStream), buffer(pack)]);
 }
 
-/** Packs a folder, and gives the reply and the archive's bytes. The worlds' times are first made the same. */
+/** Packs a folder, and gives the reply and what can be read of the archive's bytes. The worlds' times are first made the same. */
 async function packed({ root, server }, from, to) {
   const backdate = (path) => {
     if (fs.lstatSync(path).isDirectory()) for (const name of fs.readdirSync(path)) backdate(join(path, name));
@@ -61,7 +62,7 @@ async function packed({ root, server }, from, to) {
   if (fs.existsSync(join(root, from))) backdate(join(root, from));
   const { content, id } = await server.call('copy_file', { from, to });
   if (!id) return ['pack', content];
-  const bytes = fs.readFileSync(join(root, to)).toString('hex');
+  const { text: bytes } = await server.call('read_file', { path: to, encoding: 'base64' });
   await server.ok('undo_change', { id });
   return ['pack', content, bytes];
 }
@@ -149,7 +150,10 @@ function randomCall({ pick }) {
     await server.ok('undo_change', { id });
     return ['unpack', content, tree];
   };
-  const [packFrom, packTo] = [pick(['app', 'keys', 'vault', 'to-folder']), pick(['out.zip', 'out.tar.gz'])];
+  const [packFrom, packTo] = [
+    pick(['app', 'app', 'keys', 'packs', 'vault', 'to-folder']),
+    pick(['out.zip', 'out.tar.gz']),
+  ];
   return pick([
     tool('outline', { path: pick([...SOURCES, inArchive]) }),
     tool('outline', { path: pick([folder, folder, archive]), include_ignored: search.include_ignored }),
@@ -157,9 +161,9 @@ function randomCall({ pick }) {
     tool('query_table', { path: pick([...TABLES, `${archive}/rows.csv`]), sql: pick(QUERIES) }),
     tool('list_directory', { path: pick([archive, inArchive]), recursive: true, details: true }),
     tool('read_file', { path: pick([archive, inArchive]) }),
-    // An archive's own bytes may be read, so only its members are asked for in this way.
-    tool('read_file', { path: `${archive}/${member || 'a.txt'}`, encoding: 'base64' }),
+    tool('read_file', { path: pick([archive, inArchive]), encoding: 'base64' }),
     tool('grep_file', { ...search, path: pick([archive, inArchive]) }),
+    tool(door.tool, door.args(pick([archive, inArchive]))),
     (at) => packed(at, packFrom, packTo),
     unpack,
     ...Array(6).fill(tool(door.tool, door.args(path))),
@@ -179,9 +183,24 @@ function randomCall({ pick }) {
   ]);
 }
 
+/** What may differ between two runs: ids, times, cursors, and text that is cut at a length. */
+const INCIDENTAL = /(?<=\W|\\n)[0-9a-z]{13}\b|\d{4}-\d\d-\d\dT[\d:.]+Z|(?<=next cursor: )[\w-]+|[\w/-]*….{0,40}/g;
+
+async function sameReply(worlds, call) {
+  const [first, second] = await Promise.all(
+    worlds.map(async (at) =>
+      JSON.stringify(await call(at).catch(({ code, message }) => ({ code, message })))
+        .replaceAll(basename(at.base), 'BASE')
+        .replace(INCIDENTAL, '#'),
+    ),
+  );
+  expect.soft(second).toBe(first);
+  return first;
+}
+
 test.each([1, 2, 3])('the same random calls get the same replies, with seed %i', async (seed) => {
   const flags = seed === 3 ? ['--max-reply-bytes', '512'] : [];
-  const index = seed === 1 ? 'off' : 'always';
+  const index = seed > 1 && has('timestamps that an index can trust') ? 'always' : 'off';
   const worlds = [await world('MC4C', false, flags, index), await world('MC4X', true, flags, index)];
   // Older folders are searched in another way than fresh ones.
   await settle();
@@ -190,19 +209,11 @@ test.each([1, 2, 3])('the same random calls get the same replies, with seed %i',
     await vi.waitUntil(() => worlds.every(({ server }) => server.stderr().includes('[index] ready')), 30_000);
   const random = randomFrom(seed);
   const replies = new Set();
-  for (let round = 0; round < 400; round++) {
-    const call = randomCall(random);
-    const [first, second] = await Promise.all(
-      worlds.map(async (at) =>
-        JSON.stringify(await call(at).catch(({ code, message }) => ({ code, message })))
-          .replaceAll(basename(at.base), 'BASE')
-          .replace(/(?<=\W|\\n)[0-9a-z]{13}\b|\d{4}-\d\d-\d\dT[\d:.]+Z|(?<=next cursor: )[\w-]+|[\w/-]*….{0,40}/g, '#'),
-      ),
-    );
-    expect.soft(second).toBe(first);
-    replies.add(first);
+  const rounds = roundsOf(400);
+  for (let round = 0; round < rounds; round++) {
+    replies.add(await sameReply(worlds, randomCall(random)));
   }
-  expect(replies.size).toBeGreaterThan(150);
+  expect(replies.size).toBeGreaterThan(rounds * 0.4);
 });
 
 const SWAPPER = `

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratch } from '../support/harness.ts';
-import { simulated } from './simulated.js';
+import { simulated } from './simulated.ts';
 
 test.each([
   ['read_file', { path: 'far' }],

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { office } from '../documents/builders.js';
-import { encode, settle } from '../reading/support.js';
+import { encode, settle } from '../reading/support.ts';
 import { connect, populate, scratch } from '../support/harness.ts';
 import { has } from '../support/needs.ts';
 

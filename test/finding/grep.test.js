@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { encode, SAMPLES } from '../reading/support.js';
+import { encode, SAMPLES } from '../reading/support.ts';
 import { connect, scratch } from '../support/harness.ts';
 import { needs } from '../support/needs.ts';
 

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { mount } from '../changes/support.js';
+import { mount } from '../changes/support.ts';
 import { connect, environment, run, scratch } from '../support/harness.ts';
 import { copyOfInstall } from '../support/install.ts';
 import { has, needs } from '../support/needs.ts';

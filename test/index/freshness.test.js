@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
-import { mount } from '../changes/support.js';
+import { mount } from '../changes/support.ts';
 import { pdfOf } from '../documents/builders.js';
-import { settle } from '../reading/support.js';
+import { settle } from '../reading/support.ts';
 import { connect, environment, populate, scratch } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
-import { otherProgram, twins } from './support.js';
+import { otherProgram, twins } from './support.ts';
 
 const filesOf = (total, path) =>
   Object.fromEntries(Array.from({ length: total }, (_, n) => [path(n), `plain old text ${n}\n`]));
@@ -22,7 +22,7 @@ async function indexedTree(files, flags) {
   return { ...pair, root, filesWith, other: otherProgram(root) };
 }
 
-test('every kind of write shows in the next search', async () => {
+test('every kind of write shows in the next search', needs('timestamps that an index can trust'), async () => {
   const { root, filesWith, other, tally, indexed, same } = await indexedTree(filesOf(8, (n) => `src/${n}.txt`));
   expect(await tally()).toEqual({
     events: 0,
@@ -98,7 +98,7 @@ test('a folder that is mounted over shows what it now holds', needs('mounts'), a
   expect(await filesWith('mounted')).toContain('src/in/a.txt');
 });
 
-test('a document is read once, and again when it changes', async () => {
+test('a document is read once, and again when it changes', needs('timestamps that an index can trust'), async () => {
   const root = scratch({
     'a.pdf': pdfOf([[9, 9, 'apples']]),
     'b.pdf': pdfOf([[9, 9, 'pears']]),
@@ -112,7 +112,7 @@ test('a document is read once, and again when it changes', async () => {
   expect(await same({ pattern: 'grapes' })).toContain('a.pdf');
 });
 
-test('later pages scan only what matched or has changed', async () => {
+test('later pages scan only what matched or has changed', needs('timestamps that an index can trust'), async () => {
   const root = scratch(filesOf(4400, (n) => `${String(n % 44).padStart(2, '0')}/${n}.txt`));
   const { indexed, lines, until } = await twins(root, ['--max-reply-bytes', '600'], 'auto');
   await settle();
@@ -141,17 +141,21 @@ test('the index and its watches go when the root is withdrawn', needs('inotify')
   expect(fj.stderr()).toContain('[index] dropped');
 });
 
-test('a program that uses the library ends by itself, with the index built', async () => {
-  const root = scratch({ 'a.txt': 'text' });
-  await settle();
-  const program = `
+test(
+  'a program that uses the library ends by itself, with the index built',
+  needs('timestamps that an index can trust'),
+  async () => {
+    const root = scratch({ 'a.txt': 'text' });
+    await settle();
+    const program = `
     import { FileReader } from ${JSON.stringify(new URL('../../dist/index.js', import.meta.url))};
     const waiting = setInterval(() => {}, 1000);
     process.stderr.write = (line) => line.includes('ready') && clearInterval(waiting, console.log('ready'));
     await new FileReader({ allowed_paths: ['.'], search_index: 'always' }).grepFile('.', 'text');`;
-  const options = { cwd: root, env: environment({ DEBUG: 'filejack-index' }), encoding: 'utf8', timeout: 50_000 };
-  expect(spawnSync(process.execPath, ['--input-type=module', '-e', program], options)).toMatchObject({
-    status: 0,
-    stdout: 'ready\n',
-  });
-});
+    const options = { cwd: root, env: environment({ DEBUG: 'filejack-index' }), encoding: 'utf8', timeout: 50_000 };
+    expect(spawnSync(process.execPath, ['--input-type=module', '-e', program], options)).toMatchObject({
+      status: 0,
+      stdout: 'ready\n',
+    });
+  },
+);

@@ -5,10 +5,10 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { randomFrom } from '../../stress/support.ts';
 import { pdfOf } from '../documents/builders.js';
-import { encode, SAMPLES, settle } from '../reading/support.js';
+import { encode, SAMPLES, settle } from '../reading/support.ts';
 import { populate, scratch } from '../support/harness.ts';
-import { has } from '../support/needs.ts';
-import { otherProgram, twins } from './support.js';
+import { has, needs } from '../support/needs.ts';
+import { otherProgram, twins } from './support.ts';
 
 const WORDS = [
   ...['kelvin', 'KELVIN', '\u212aelvin', 'mast', 'ma\u017ft', 'MAST', 'straße', 'STRA\u1e9eE', 'ΟΔΟΣ', 'οδος', 'οδοσ'],
@@ -105,6 +105,7 @@ test.each([
   { seed: Number(process.env.SEED ?? 1) + 1, flags: ['--portable-fence'], proof: 'stat' },
 ])(
   'each search equals a scan, with seed $seed and proof by $proof',
+  { ...needs('timestamps that an index can trust'), timeout: 600_000 },
   async ({ seed, flags, proof }) => {
     const random = randomFrom(seed);
     const { content, search, change } = generators(random);
@@ -132,5 +133,4 @@ test.each([
       24,
     );
   },
-  600_000,
 );

@@ -2,7 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fixture } from '../documents/support.js';
+import { fixture } from '../documents/support.ts';
 import { connect, scratch } from '../support/harness.ts';
 import { needs } from '../support/needs.ts';
 import { pdfOfPages, SOURCES } from './samples.js';

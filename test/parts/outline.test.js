@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { FileReader } from '../../dist/index.js';
 import { zip } from '../documents/builders.js';
-import { fixture } from '../documents/support.js';
+import { fixture } from '../documents/support.ts';
 import { connect, scratch } from '../support/harness.ts';
 import { OUTLINES, pdfOfPages, SOURCES } from './samples.js';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { DOORS, knock, link } from '../fence/doors.js';
+import { DOORS, knock, link } from '../fence/doors.ts';
 import { connect, populate, scratch, snapshot } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
 

@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { serve } from '../changes/support.js';
+import { serve } from '../changes/support.ts';
 import { run, snapshot } from '../support/harness.ts';
 import { needs } from '../support/needs.ts';
 

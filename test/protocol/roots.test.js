@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ClientRoots } from '../../src/mcp/client-roots.ts';
 import { PathRules } from '../../src/policy/paths.ts';
-import { link } from '../fence/doors.js';
+import { link } from '../fence/doors.ts';
 import { connect, populate, scratch } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
 import { rawSession, request, toolCall } from './raw.js';
@@ -76,7 +76,8 @@ describe('a client that answers by hand', () => {
       'https://example.com/x',
       'relative',
       '~',
-      'file://host/x',
+      // On Windows this names a network share.
+      ...(process.platform === 'win32' ? [] : ['file://host/x']),
       'file:///%zz',
       ...(has('Unix system folders') ? ['/etc', 'file:///etc/ssl'] : []),
       5,

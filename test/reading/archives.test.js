@@ -8,6 +8,7 @@ import tar from 'tar-stream';
 import { describe, expect, test } from 'vitest';
 import yazl from 'yazl';
 import { connect, scratch, snapshot } from '../support/harness.ts';
+import { needs } from '../support/needs.ts';
 
 const KEY = `-----BEGIN PRIVATE KEY-----\n${'QUJD'.repeat(16)}\n-----END PRIVATE KEY-----\n`;
 const FILES = {
@@ -120,7 +121,7 @@ describe.each(Object.keys(MAKERS))('%s', (name) => {
   });
 });
 
-test.skipIf(process.platform === 'win32')('no member lands outside the target', async () => {
+test('no member lands outside the target', needs('symbolic links'), async () => {
   const link = (linkname, type = 'symlink') => ({ type, linkname });
   const members = {
     '../up': 'x',
@@ -178,7 +179,7 @@ test('an archive is copied as a file, and a folder can be packed into itself', a
   for (const path of ['p/all.zip', 'one.zip']) expect((await ok('list_directory', { path })).text).toBe('a.txt');
 });
 
-test.runIf(process.platform === 'linux')("GNU tar's names, modes and formats survive unpacking", async () => {
+test("GNU tar's names, modes and formats survive unpacking", needs('GNU tar'), async () => {
   const dir = scratch({ 's/private/token': 't', 's/é.txt': 'e' });
   for (const byte of [0xe8, 0xe9])
     fs.writeFileSync(Buffer.concat([Buffer.from(`${dir}/s/caf`), Buffer.of(byte)]), `${byte}`);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect, scratch } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
-import { joined, numbered, pagesWithin, settle } from './support.js';
+import { joined, numbered, pagesWithin, settle } from './support.ts';
 
 const peakMegabytes = (pid) => /VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1] / 1024;
 const childrenOf = (pid) => fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim();

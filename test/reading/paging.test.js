@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { office } from '../documents/builders.js';
 import { connect, populate, scratch } from '../support/harness.ts';
-import { budgetOf, encode, grepModel, joined, numbered, pagesWithin, SAMPLES } from './support.js';
+import { budgetOf, encode, grepModel, joined, numbered, pagesWithin, SAMPLES } from './support.ts';
 
 const BUDGETS = [512, ...fc.sample(fc.integer({ min: 513, max: 3000 }), { seed: 1, numRuns: 2 })];
 const check = (numRuns, seed, ...property) =>

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect, scratch } from '../support/harness.ts';
 import { needs } from '../support/needs.ts';
-import { encode, SAMPLES } from './support.js';
+import { encode, SAMPLES } from './support.ts';
 
 test('read_lines counts from 1, from the end with tail, and explains a bad range', async () => {
   const fj = await connect([scratch({ a: 'a\nb\nc\n', empty: '' })]);

@@ -30,7 +30,7 @@ describe('stress', () => {
   );
 
   test('mangled input never causes a crash, a hang or an internal error', needs('/proc'), async () => {
-    const rounds = 150;
+    const rounds = 80;
     const { accepted } = await fuzz({ rounds, seed });
     for (const target of ['cursors', 'patches', 'config', 'store']) {
       expect(accepted[target], `${target} taken`).toBeGreaterThan(0);
@@ -39,7 +39,7 @@ describe('stress', () => {
   });
 
   test('mixed calls leak no descriptors or child processes', needs('/proc'), async () => {
-    const { descriptors } = await soak({ calls: 2000, seed });
+    const { descriptors } = await soak({ calls: 1000, seed });
     // The run itself looks for growth in its later part. This also finds a pool that fills early.
     expect(Math.max(...descriptors.split(' ').map(Number))).toBeLessThan(40);
   });

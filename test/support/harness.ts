@@ -12,7 +12,7 @@ export { type Files, populate, snapshot } from './trees.ts';
 
 export const BIN = fileURLToPath(new URL('../../dist/filejack.cjs', import.meta.url));
 
-type Environment = Record<string, string>;
+export type Environment = Record<string, string>;
 export type Arguments = Record<string, unknown>;
 
 export interface ProcessOptions {
@@ -51,7 +51,7 @@ export function environment(env: Environment = {}): Environment & { FILEJACK_STA
   return { ...base, FILEJACK_STATE_DIR: env.FILEJACK_STATE_DIR ?? scratch(), ...env };
 }
 
-export function parseResult({ content, isError }: CallToolResult): Reply {
+export function parseResult({ content, isError }: Pick<CallToolResult, 'content' | 'isError'>): Reply {
   const [text = '', notes = ''] = content.map((block) => (block.type === 'text' ? block.text : ''));
   return {
     content,
@@ -80,6 +80,8 @@ export function toolCaller(client: Client) {
   const whole = async (name: string, args?: Arguments) => (await pages(name, args)).map(({ text }) => text).join('');
   return { client, call, ok, pages, whole };
 }
+
+export type ToolCaller = ReturnType<typeof toolCaller>;
 
 export function newClient({ era = 'legacy', roots }: ClientOptions = {}): Client {
   const client = new Client(

@@ -18,6 +18,7 @@ const ONLY_ON_LINUX = [
   'file leases',
   'names that are not Unicode',
   'a rename that keeps access lists',
+  'access times that only a read moves',
 ] as const;
 const ONLY_ON_UNIX = [
   'symbolic links',
@@ -28,6 +29,7 @@ const ONLY_ON_UNIX = [
   'Unix system folders',
   'any character in a name',
   'descriptors shared with a child',
+  'timestamps that an index can trust',
 ] as const;
 
 const LACKS = {

@@ -1,6 +1,6 @@
 import initSqlJs from 'sql.js';
 import { describe, expect, test } from 'vitest';
-import { askText, tables } from './support.js';
+import { askText, tables } from './support.ts';
 
 const column = async (text, sql, hints) => (await askText(text, sql, hints)).rows.flat();
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { askText } from './support.js';
+import { askText } from './support.ts';
 
 const HEADER = 'day,item,amount\n';
 const BODY = '2024-01-31,tea,1234.50\n2024-02-01,rent,-20.10\n2024-02-13,tea,0.30\n';

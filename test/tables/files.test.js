@@ -9,7 +9,7 @@ import { describe, expect, test } from 'vitest';
 import { ZipFile } from 'yazl';
 import { connect, scratch } from '../support/harness.ts';
 import { has } from '../support/needs.ts';
-import { tables } from './support.js';
+import { tables } from './support.ts';
 
 // Python's sqlite3 made these, and they were copied while it had them open. The database has one row, of 1, and the
 // log two more transactions, of 10 and 100. Pages are 512 bytes.

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import initSqlJs from 'sql.js';
 import { expect, test } from 'vitest';
-import { askText, tables } from './support.js';
+import { askText, tables } from './support.ts';
 
 const DIRTY = 'name,amount\na,10\nb,ask\nc,30\nd,n/a\n';
 

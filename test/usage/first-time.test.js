@@ -6,8 +6,8 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { randomFrom } from '../../stress/support.ts';
-import { serve } from '../changes/support.js';
-import { numbered } from '../reading/support.js';
+import { serve } from '../changes/support.ts';
+import { numbered } from '../reading/support.ts';
 import { BIN, environment, populate, scratch, snapshot, toolCaller } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
 

@@ -1,14 +1,27 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
+import type { Arguments, ToolCaller } from '../support/harness.ts';
 
-const batch = (change) => ({ changes: [change] });
+/** One way to hand a tool a path. */
+export interface Door {
+  tool: string;
+  argument: string;
+  name: string;
+  /** The call needs the file `plain.txt`, and `fresh.txt` as a free name. */
+  args: (path: string) => Arguments;
+  writes?: boolean;
+  /** It acts on a link itself, and does not follow it. */
+  itself?: boolean;
+  /** It creates what is missing. */
+  creates?: boolean;
+  /** It takes a folder. */
+  folder?: boolean;
+}
 
-/**
- * Every way to hand a tool a path. `args` needs the files `plain.txt` and, as a free name, `fresh.txt`.
- * Traits: `writes` there; acts on a link `itself`; `creates` what is missing; takes a `folder`.
- */
+const batch = (change: Arguments) => ({ changes: [change] });
+
 // biome-ignore format: one row for each door
-export const DOORS = [
+const ROWS: [tool: string, argument: string, traits: string, args: Door['args']][] = [
   ['read_file', 'path', '', (path) => ({ path })],
   ['read_files', 'paths', '', (path) => ({ paths: [path] })],
   ['read_lines', 'path', '', (path) => ({ path })],
@@ -41,7 +54,9 @@ export const DOORS = [
   ['apply_changes', 'changes.to move', 'writes itself creates', (to) => batch({ op: 'move', path: 'plain.txt', to })],
   ['apply_changes', 'changes.path copy', '', (path) => batch({ op: 'copy', path, to: 'fresh.txt' })],
   ['apply_changes', 'changes.to copy', 'writes creates', (to) => batch({ op: 'copy', path: 'plain.txt', to })],
-].map(([tool, argument, traits, args]) => ({
+];
+
+export const DOORS: Door[] = ROWS.map(([tool, argument, traits, args]) => ({
   tool,
   argument,
   args,
@@ -50,12 +65,12 @@ export const DOORS = [
 }));
 
 /** The outcome of one call: its error code or `OK`, and all its text. `read_files` reports a failure in its payload. */
-export async function knock(server, door, path) {
+export async function knock(server: ToolCaller, door: Door, path: string) {
   const { error, text, notes, id } = await server.call(door.tool, door.args(path));
   return { code: error?.code ?? /^\[([A-Z_]+)\] /m.exec(text)?.[1] ?? 'OK', reply: `${text}\n${notes}`, id };
 }
 
 /** Makes symbolic links (name to target) below `dir`. */
-export function link(dir, links) {
+export function link(dir: string, links: Record<string, string>): void {
   for (const [name, target] of Object.entries(links)) fs.symlinkSync(target, join(dir, name));
 }

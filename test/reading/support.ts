@@ -1,8 +1,10 @@
 import iconv from 'iconv-lite';
 import { expect } from 'vitest';
+import type { Arguments, Reply, ToolCaller } from '../support/harness.ts';
 
-export const budgetOf = (bytes) => ({ env: { FILEJACK_MAX_REPLY_BYTES: String(bytes) } });
-export const numbered = (total, line) => Array.from({ length: total }, (_, index) => `${line(index + 1)}\n`).join('');
+export const budgetOf = (bytes: number) => ({ env: { FILEJACK_MAX_REPLY_BYTES: String(bytes) } });
+export const numbered = (total: number, line: (number: number) => string) =>
+  Array.from({ length: total }, (_, index) => `${line(index + 1)}\n`).join('');
 
 /** Outlasts the moment in which the server distrusts a timestamp. */
 export const settle = () => new Promise((resolve) => setTimeout(resolve, 120));
@@ -20,25 +22,30 @@ export const SAMPLES = [
   { encoding: 'gb18030', word: '发票', prose: '这是我们公司的发票，请在月底之前付款，谢谢您的合作。' },
 ];
 
-export const encode = (text, { encoding, bom }) => iconv.encode(text, encoding, { addBOM: bom === true });
+export const encode = (text: string, { encoding, bom }: { encoding: string; bom?: boolean }) =>
+  iconv.encode(text, encoding, { addBOM: bom === true });
 
 /** Follows the cursors to the end, and checks each reply against the budget. */
-export async function pagesWithin(fj, budget, tool, args) {
-  const pages = [];
+export async function pagesWithin(fj: ToolCaller, budget: number, tool: string, args: Arguments) {
+  const pages: Reply[] = [];
   do {
     const page = await fj.ok(tool, { ...args, cursor: pages.at(-1)?.cursor });
     expect(Buffer.byteLength(page.text + page.notes)).toBeLessThanOrEqual(budget);
     if (page.cursor) expect(page.cursor).not.toBe(pages.at(-1)?.cursor);
     pages.push(page);
-  } while (pages.at(-1).cursor);
+  } while (pages.at(-1)?.cursor);
   return pages;
 }
 
-export const joined = (pages) => pages.map(({ text }) => text).join('');
+export const joined = (pages: Reply[]) => pages.map(({ text }) => text).join('');
 
 /** What grep_file should say of `files`, which are `[path, lines]` in walk order. */
-export function grepModel(files, regex, { mode = 'lines', context_lines = 0, max_matches = Infinity }) {
-  const out = [];
+export function grepModel(
+  files: [string, string[]][],
+  regex: RegExp,
+  { mode = 'lines', context_lines = 0, max_matches = Infinity },
+) {
+  const out: string[] = [];
   let left = max_matches;
   for (const [path, lines] of files) {
     const all = lines.flatMap((line, index) => (regex.test(line) ? index : []));
