@@ -47,6 +47,18 @@ test.for([
   expect(await column(text, 'SELECT x FROM t')).toEqual(values);
 });
 
+test.for(['{"n":{"0":1,"1":2},"k":{"0":"x","1":"y"}}', '{"columns":["n","k"],"index":[0,1],"data":[[1,"x"],[2,"y"]]}'])(
+  'a frame as pandas saves it: %s',
+  async (json) => {
+    expect((await askText(json, 'SELECT n, k FROM t', undefined, 'a.json')).rows.flat()).toEqual([1, 'x', 2, 'y']);
+  },
+);
+
+test('a note names the list that the rows come from', async () => {
+  const { notes } = await askText('{"total":90,"items":[{"n":1}]}', 'SELECT count(*) FROM t', undefined, 'a.json');
+  expect(notes).toEqual(['the rows are those of "items"']);
+});
+
 describe('a condition', () => {
   const ORDERS = `id,day,paid,price,share,zip,city,at,sent
 1,01/13/2023,TRUE,$5.00,10%,02134,Zürich,2024-01-01T08:00:00,yes

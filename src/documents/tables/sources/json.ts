@@ -1,5 +1,6 @@
 import { FileJackError } from '../../../errors.js';
 import { type Cell, type Grid, type Row, tidy } from '../reading/grid.js';
+import { type Records, recordsIn } from './json-layouts.js';
 import { chunksOf } from './text.js';
 
 const STRING_OR_UNUSUAL_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])|NaN|-?Infinity/g;
@@ -10,7 +11,7 @@ const NO_RECORD = /^\s*(?:$|#|\/\/|```)/;
 export function jsonGrid(bytes: Buffer, name: string, extension: string, last = Number.POSITIVE_INFINITY): Grid {
   const whole = wholeDocument(bytes, extension === 'json');
   const records = (): Iterable<[number, unknown]> =>
-    whole?.map((record, at) => [at + 1, record]) ?? linesOf(bytes, name, last);
+    whole?.records.map((record, at) => [at + 1, record]) ?? linesOf(bytes, name, last);
   const names: string[] = [];
   const indexes = new Map<string, number>();
   function* rows(): Generator<Row> {
@@ -26,7 +27,7 @@ export function jsonGrid(bytes: Buffer, name: string, extension: string, last = 
       yield { line, cells };
     }
   }
-  return { name, names, rows };
+  return { name, names, rows, notes: whole?.notes ?? [] };
 }
 
 function cellOf(value: unknown): Cell {
@@ -40,15 +41,14 @@ function parse(json: string): unknown {
   return JSON.parse(/\d{16}|NaN|Infinity/.test(json) ? json.replace(STRING_OR_UNUSUAL_NUMBER, quote) : json);
 }
 
-/** The records of a file that is one array, or one object with one array of records in it. */
-function wholeDocument(bytes: Buffer, mayBeWrapped: boolean): unknown[] | undefined {
+/** The records of a file that is one array, or one object. */
+function wholeDocument(bytes: Buffer, mayBeWrapped: boolean): Records | undefined {
   // A line that ends a value, and is followed by one that starts another, cannot be part of a single document.
   if (/[}\]]\s*\n\s*[{[]/.test(bytes.toString('latin1', 0, 1 << 20))) return undefined;
   try {
     const value = parse(bytes.toString());
-    if (Array.isArray(value)) return value;
-    const lists = Object.values(value ?? {}).filter((each) => Array.isArray(each) && typeof each[0] === 'object');
-    return mayBeWrapped && lists.length === 1 ? (lists[0] as unknown[]) : [value];
+    if (Array.isArray(value)) return { records: value };
+    return mayBeWrapped && value && typeof value === 'object' ? recordsIn({ ...value }) : { records: [value] };
   } catch {
     return undefined;
   }
