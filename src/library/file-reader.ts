@@ -6,7 +6,7 @@ import type { RootStatus } from '../fence/workspace.js';
 import type { Engine } from '../mcp/engine.js';
 import { type Part, partsOf } from '../parts/parts.js';
 import { drawPage, type PartOptions, readFileOrPart } from '../parts/read-part.js';
-import { collector, type Sink } from '../position.js';
+import { collector, type Output } from '../position.js';
 import { diffFiles } from '../read/diff-files.js';
 import { exists, getMetadata, type Metadata } from '../read/metadata.js';
 import { notText, withText } from '../read/open-text.js';
@@ -15,8 +15,8 @@ import { type LineRange, readLines } from '../read/read-lines.js';
 import type { TextSink } from '../read/sending.js';
 import { findInFolderOrArchive, listFolderOrArchive, readFolderOrArchive } from '../search/archive-listing.js';
 import { type Duplicates, findDuplicates } from '../search/duplicates.js';
-import type { FindOptions } from '../search/find-files.js';
-import { type GrepHit, type GrepOptions, grep } from '../search/grep.js';
+import type { FindOptions, FoundFile } from '../search/find-files.js';
+import { type GrepHit, type GrepOptions, grep, type SentHit } from '../search/grep.js';
 import type { ListedEntry, ListOptions } from '../search/list-directory.js';
 import { folderMap } from '../search/map/folder-map.js';
 import type { DirectoryContents } from '../search/read-directory.js';
@@ -32,7 +32,7 @@ import { queryTableTool } from '../tools/reading/query-table.js';
 import { readDirectoryTool } from '../tools/reading/read-directory.js';
 import { MEDIA_BYTES, readFileTool } from '../tools/reading/read-file.js';
 import { readLinesTool } from '../tools/reading/read-lines.js';
-import { missingPattern, searchFilesTool } from '../tools/reading/search-files.js';
+import { searchFilesTool } from '../tools/reading/search-files.js';
 import { type Access, type CallOptions, callOf, engineFor, readyWorkspace } from './files.js';
 
 /** The results of a walk, and what it could not look into. */
@@ -116,7 +116,7 @@ export class FileReader {
 
   async listDirectory(path: string, options?: ListOptions & CallOptions): Promise<Found<ListedEntry>> {
     const { args, job } = callOf(listDirectoryTool, { path }, options);
-    return this.gather(args.path, (place, sink) => listFolderOrArchive(place, args, sink, job));
+    return this.gather(args.path, (place, output) => listFolderOrArchive(place, args, output, job));
   }
 
   async readDirectory(path: string): Promise<DirectoryContents> {
@@ -141,22 +141,17 @@ export class FileReader {
     options?: Omit<FindOptions, 'pattern'> & CallOptions,
   ): Promise<Found<string>> {
     const { args, job } = callOf(searchFilesTool, { path, pattern }, options);
-    if (args.pattern === undefined) throw missingPattern();
     if (args.duplicates) throw invalid('searchFiles gives paths, and not sets of them.', 'Use findDuplicates.');
-    return this.gather(args.path, (place, sink) =>
-      findInFolderOrArchive(
-        place,
-        { ...args, pattern },
-        { from: undefined, add: (file, at) => sink.add(file.path, at) },
-        job,
-      ),
+    const found = await this.gather<FoundFile>(args.path, (place, output) =>
+      findInFolderOrArchive(place, args, output, job),
     );
+    return { ...found, items: found.items.map((file) => file.path) };
   }
 
   /** Sets of files with the same content, the most wasted space first. */
   async findDuplicates(path: string, options?: Partial<FindOptions> & CallOptions): Promise<Found<Duplicates>> {
     const { args, job } = callOf(searchFilesTool, { path }, options);
-    return this.gather(args.path, (place, sink) => findDuplicates(place, args, sink, job));
+    return this.gather(args.path, (place, output) => findDuplicates(place, args, output, job));
   }
 
   async grepFile(
@@ -165,7 +160,8 @@ export class FileReader {
     options?: Omit<GrepOptions, 'pattern'> & CallOptions,
   ): Promise<Found<GrepHit>> {
     const { args, job } = callOf(grepFileTool, { path, pattern }, options);
-    return this.gather(args.path, (place, sink) => grep(place, args, sink, job));
+    const found = await this.gather<SentHit>(args.path, (place, output) => grep(place, args, output, job));
+    return { ...found, items: found.items.map(({ continuesFile: _, ...hit }) => hit) };
   }
 
   /** The rows of one SELECT. With no `sql`, what tables the file has. */
@@ -220,10 +216,13 @@ export class FileReader {
 
   private async gather<T>(
     path: string,
-    search: (place: Place, sink: Sink<T>) => Promise<SearchSummary>,
+    search: (place: Place, output: Output<T>) => Promise<SearchSummary>,
   ): Promise<Found<T>> {
     const items: T[] = [];
-    const { skipped, limited = false } = await search(await this.locate(path), collector(items));
+    const { skipped, limited = false } = await search(
+      await this.locate(path),
+      collector((item) => items.push(item)),
+    );
     return { items, skipped: skipped.notes(), limited };
   }
 }

@@ -39,7 +39,7 @@ const readResourceTool: typeof readFileTool = {
   async run({ path }, context) {
     const { page, job } = context;
     const place = context.locate(path);
-    const { notes, binary } = await readFile(place, { mediaBytes: MEDIA_BYTES }, page, job);
+    const { notes, binary } = await readFile(place, { mediaBytes: MEDIA_BYTES }, page.openText(), job);
     page.note(...notes);
     if (!binary) return;
     if (!binary.data && binary.size > MEDIA_BYTES) {

@@ -1,6 +1,6 @@
 import type { Part } from '../documents/code/part.js';
 import type { Job } from '../job.js';
-import type { Sink } from '../position.js';
+import type { Fields, Output } from '../position.js';
 import type { TextFile } from '../read/text-file.js';
 import { count, oneLine } from '../text/format.js';
 import { everyPart, partAt } from './names.js';
@@ -10,10 +10,12 @@ import { SECTION_KINDS } from './sections.js';
 /** Where headings lead to the pages, a longer list of pages or cells would only bury them. */
 const MAX_PAGES_BESIDE_HEADINGS = 30;
 const PREVIEW_LENGTH = 60;
+const OUTLINE_POSITION = { fingerprint: 'identity', index: 'number' } as const satisfies Fields;
 
 /** Sends a line for each part, and returns notes. */
-export async function sendOutline(text: TextFile, sink: Sink<string>, job: Job): Promise<string[]> {
-  if (sink.from) text.expect(sink.from.mark);
+export async function sendOutline(text: TextFile, output: Output<string>, job: Job): Promise<string[]> {
+  const sink = output.open(OUTLINE_POSITION);
+  if (sink.from) text.expect(sink.from.fingerprint);
   const parts = await partsOf(text, job);
   const pages = parts.filter(({ kind }) => kind === 'page');
   const hidesPages = pages.length > MAX_PAGES_BESIDE_HEADINGS && parts[0]?.kind === 'heading';
@@ -24,7 +26,7 @@ export async function sendOutline(text: TextFile, sink: Sink<string>, job: Job):
     if (index++ < (sink.from?.index ?? 0)) continue;
     const range = part.startLine === part.endLine ? part.startLine : `${part.startLine}-${part.endLine}`;
     const line = `${'  '.repeat(depth)}${range} ${oneLine(labelOf(part, parts, lines))}`;
-    if (!sink.add(line, { index: index - 1, mark: text.mark })) break;
+    if (!sink.add(line, { index: index - 1, fingerprint: text.fingerprint })) break;
   }
   if (parts.length === 0) return [whyNone(text)];
   return hidesPages ? [`${count(pages.length, 'page')}; read_file takes a range of them as part, such as 1-5`] : [];

@@ -8,7 +8,7 @@ import { textOf } from './open-text.js';
 import { type LineRange, sendLines } from './read-lines.js';
 import { damageNote, endsEarlyNote, type TextSink, witnessOf } from './sending.js';
 import { readAt, type Source, wholeOf } from './source.js';
-import { expectMark, markOf, type TextFile } from './text-file.js';
+import { expectFingerprint, fingerprintOf, type TextFile } from './text-file.js';
 
 /** A file that is not text. `data` is set for an image or a sound that a model can take in. */
 export interface BinaryFile {
@@ -41,7 +41,7 @@ export function readFile(
     const text = await textOf(source, place.shown, options, job);
     if (text)
       return isRange ? { notes: await sendLines(text, options, sink, job) } : sendText(text, options, sink, job);
-    if (sink.from?.mark) expectMark(source, place.shown, sink.from.mark);
+    if (sink.from) expectFingerprint(source, place.shown, sink.from.fingerprint);
     return describeBinary(source, place.shown, options.mediaBytes ?? 0, job);
   });
 }
@@ -67,11 +67,15 @@ async function sendText(
   sink: TextSink,
   job: Job,
 ): Promise<{ notes: string[] }> {
-  if (sink.from?.mark) text.expect(sink.from.mark);
+  if (sink.from) text.expect(sink.from.fingerprint);
   const notes = new Set(text.notes);
   const sent = await witnessOf(text, sink, job);
   for await (const { offset, bytes } of text.blocks(sink.from?.offset ?? text.start, sink.blockBytes, job)) {
-    if (!sink.add(text.decode(bytes), { offset, mark: text.mark }, () => sent?.(offset, offset + bytes.length))) {
+    if (
+      !sink.add(text.decode(bytes), { offset, fingerprint: text.fingerprint }, () =>
+        sent?.(offset, offset + bytes.length),
+      )
+    ) {
       const size = Number.isFinite(text.knownSize)
         ? formatSize(text.knownSize)
         : `over ${formatSize(text.source.bytes.size)}`;
@@ -90,8 +94,8 @@ async function sendText(
 
 async function sendBase64(source: Source, shown: string, sink: TextSink, job: Job): Promise<{ notes: string[] }> {
   await expectNoHiddenMember(source, shown, job);
-  if (sink.from) expectMark(source, shown, sink.from.mark);
-  const mark = markOf(source);
+  if (sink.from) expectFingerprint(source, shown, sink.from.fingerprint);
+  const fingerprint = fingerprintOf(source);
   // Whole groups of three bytes need no padding, so the pages join.
   const step = 3 * Math.floor(sink.blockBytes / 4);
   const sent = source.file && (await sink.witness?.(source.file, 0, job));
@@ -99,7 +103,7 @@ async function sendBase64(source: Source, shown: string, sink: TextSink, job: Jo
     const bytes = await readAt(source, offset, step, job);
     if (
       bytes.length === 0 ||
-      !sink.add(bytes.toString('base64'), { offset, mark }, () => sent?.(offset, offset + step))
+      !sink.add(bytes.toString('base64'), { offset, fingerprint }, () => sent?.(offset, offset + step))
     )
       break;
     if (job.due) await job.pause();

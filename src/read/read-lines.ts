@@ -1,7 +1,6 @@
 import { invalid } from '../errors.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
-import type { Position } from '../position.js';
 import { count } from '../text/format.js';
 import { lengthOfLines } from '../text/lines.js';
 import { lineAtOffset, lineCount, offsetOfLine, startOfLastLines } from './line-offsets.js';
@@ -23,20 +22,15 @@ export function readLines(place: Place, range: LineRange, sink: TextSink, job: J
 }
 
 export async function sendLines(text: TextFile, range: LineRange, sink: TextSink, job: Job): Promise<string[]> {
-  if (sink.from) text.expect(sink.from.mark);
+  if (sink.from) text.expect(sink.from.fingerprint);
   const start = sink.from ?? (await startOf(text, range, job));
   const last = tailOf(range) ? Number.POSITIVE_INFINITY : (range.end_line ?? Number.POSITIVE_INFINITY);
   const notes = new Set(text.notes);
   const sent = await witnessOf(text, sink, job);
   let line = start.line ?? 1;
-  // `anchor` is set on a position inside a line, whose number has been shown already.
-  let startsLine = start.anchor === undefined;
-  for await (const { offset, bytes, endsLine, isLast } of text.blocks(
-    start.offset ?? text.start,
-    sink.blockBytes,
-    job,
-  )) {
-    const at = { offset, line, mark: text.mark, anchor: startsLine ? undefined : line };
+  let startsLine = !sink.from?.isInsideLine;
+  for await (const { offset, bytes, endsLine, isLast } of text.blocks(start.offset, sink.blockBytes, job)) {
+    const at = { offset, line, fingerprint: text.fingerprint, isInsideLine: startsLine ? undefined : true };
     const decoded = text.decodeLines(bytes);
     const lines = (endsLine ? decoded.replace(/\n$/, '') : decoded).split('\n');
     const taken = lines.slice(0, last - line + 1);
@@ -61,7 +55,7 @@ function tailOf({ tail = 0 }: LineRange): number {
   return Math.max(tail, 0);
 }
 
-async function startOf(text: TextFile, range: LineRange, job: Job): Promise<Position> {
+async function startOf(text: TextFile, range: LineRange, job: Job): Promise<{ offset: number; line: number }> {
   const tail = tailOf(range);
   if (tail) {
     const offset = await startOfLastLines(text, tail, await text.size(job), job);

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { OpenFile } from '../fence/open-file.js';
 import type { Job } from '../job.js';
-import type { Position, Sink } from '../position.js';
+import type { Fields, Sink } from '../position.js';
 import { UTF8 } from '../text/codec.js';
 import type { Source } from './source.js';
 import type { TextFile } from './text-file.js';
@@ -11,9 +11,18 @@ import type { TextFile } from './text-file.js';
 /** Is told of a file that is being read, whose text begins at `start`, and then of each range that reaches the caller. */
 export type Witness = (file: OpenFile, start: number, job: Job) => Promise<(from: number, to: number) => void>;
 
-export interface TextSink extends Sink<string> {
-  /** `onSent` is called once the last of `text` is in a reply. */
-  add(text: string, at: Position, onSent?: () => void): boolean;
+/** Where a block of a file's text starts. */
+export const TEXT_POSITION = {
+  fingerprint: 'identity',
+  /** In the stored bytes. */
+  offset: 'number',
+  /** Set when reading by lines. */
+  line: 'number?',
+  /** Set if the block starts inside that line, whose number has then been shown already. */
+  isInsideLine: 'boolean?',
+} as const satisfies Fields;
+
+export interface TextSink extends Pick<Sink<string, typeof TEXT_POSITION>, 'from' | 'add'> {
   readonly witness?: Witness | undefined;
   /** How much to read at a time. */
   readonly blockBytes: number;

@@ -28,7 +28,7 @@ export interface TextFacts {
   readonly notes?: readonly string[];
 }
 
-const MARK_WINDOW_BYTES = 1024;
+const FINGERPRINT_WINDOW_BYTES = 1024;
 
 /** The text of an open source, read in blocks so that its size does not matter. Offsets count stored bytes. */
 export class TextFile {
@@ -37,7 +37,7 @@ export class TextFile {
   readonly start: number;
   /** What the text is read from: the source itself, or what was extracted from it. */
   private readonly stored: Source;
-  private cachedMark: string | undefined;
+  private cachedFingerprint: string | undefined;
 
   constructor(
     readonly source: Source,
@@ -92,7 +92,9 @@ export class TextFile {
     return this.decode((await wholeOf(this.stored, this.shown, job, maxBytes)).subarray(this.start));
   }
 
-  /** Blocks of at most `size` bytes. Each ends a line or, inside a longer line, a character, and is good until the next. */
+  /**
+   * Blocks of at most `size` bytes. Each ends a line or, inside a longer line, a character, and is good until the next.
+   */
   async *blocks(from: number, size: number, job: Job): AsyncGenerator<Block> {
     const { codec } = this.encoding;
     const scratch = this.knownSize - from > size ? Buffer.allocUnsafe(size + 1) : undefined;
@@ -130,27 +132,27 @@ export class TextFile {
   }
 
   /** Identifies this version of the file, for a cursor. */
-  get mark(): string {
-    this.cachedMark ??= markOf(this.source);
-    return this.cachedMark;
+  get fingerprint(): string {
+    this.cachedFingerprint ??= fingerprintOf(this.source);
+    return this.cachedFingerprint;
   }
 
   /** A log that has only grown can still be paged; a document that has changed at all cannot. */
-  expect(mark: string | undefined): void {
-    expectMark(this.source, this.shown, mark, { mayGrow: this.facts.extracted === undefined });
+  expect(fingerprint: string | undefined): void {
+    expectFingerprint(this.source, this.shown, fingerprint, { mayGrow: this.facts.extracted === undefined });
   }
 }
 
-export function markOf({ bytes, entry }: Source, size = bytes.size): string {
-  const window = Math.min(size, MARK_WINDOW_BYTES);
+export function fingerprintOf({ bytes, entry }: Source, size = bytes.size): string {
+  const window = Math.min(size, FINGERPRINT_WINDOW_BYTES);
   const ends = crc32(bytes.read(size - window, window), crc32(bytes.read(0, window), Number(entry.ino) % 2 ** 32));
   return [size, ends, crc32(String(entry.mtimeMs))].map((part) => part.toString(36)).join('.');
 }
 
-export function expectMark(source: Source, shown: string, mark = '', { mayGrow = false } = {}): void {
-  const size = Number.parseInt(mark, 36);
+export function expectFingerprint(source: Source, shown: string, fingerprint = '', { mayGrow = false } = {}): void {
+  const size = Number.parseInt(fingerprint, 36);
   const withoutTime = (text: string): string => text.slice(0, text.lastIndexOf('.'));
   const isLonger = mayGrow && size >= 0 && size < (source.file?.size ?? 0);
-  const grew = isLonger && withoutTime(markOf(source, size)) === withoutTime(mark);
-  if (!grew && markOf(source) !== mark) throw staleCursor(`"${shown}"`);
+  const grew = isLonger && withoutTime(fingerprintOf(source, size)) === withoutTime(fingerprint);
+  if (!grew && fingerprintOf(source) !== fingerprint) throw staleCursor(`"${shown}"`);
 }

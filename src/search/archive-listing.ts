@@ -1,7 +1,7 @@
 import { invalid, staleCursor } from '../errors.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
-import { type Sink, splitPath } from '../position.js';
+import { type Fields, type Output, splitPath } from '../position.js';
 import { ArchivePlace } from '../read/archive.js';
 import { type Inner, within } from '../read/archive-contents.js';
 import { noteStrays, relativeTo, selectMembers } from './archive-members.js';
@@ -12,16 +12,18 @@ import { Skipped } from './skipped.js';
 import type { SearchSummary } from './summary.js';
 import { positionPaths } from './walk.js';
 
-// Each function here does for a folder in an archive what its namesake does for one on disk, and passes that on.
+// Each function here takes a folder in an archive itself, and passes one on disk to the function that it is named after.
+
+const MEMBER_POSITION = { path: 'string' } as const satisfies Fields;
 
 export async function listFolderOrArchive(
   place: Place,
   options: ListOptions,
-  sink: Sink<ListedEntry>,
+  output: Output<ListedEntry>,
   job: Job,
 ): Promise<SearchSummary> {
   const inside = await ArchivePlace.at(place, job);
-  if (!inside) return listDirectory(place, options, sink, job);
+  if (!inside) return listDirectory(place, options, output, job);
   const top = folderAt(inside);
   const { sort = 'name', details, recursive, max_depth: levels = recursive ? Number.POSITIVE_INFINITY : 1 } = options;
   const withFacts = details || sort !== 'name';
@@ -48,26 +50,39 @@ export async function listFolderOrArchive(
   }
   const skipped = new Skipped();
   noteStrays(inside, skipped);
-  sendFromCursor(entries, ({ path }) => path, sink);
+  sendFromCursor(
+    entries.map((entry) => [entry.path, entry]),
+    output,
+  );
   return { found: entries.length, skipped };
 }
 
 export async function findInFolderOrArchive(
   place: Place,
-  options: FindOptions,
-  sink: Sink<FoundFile>,
+  { pattern, ...rest }: Partial<FindOptions>,
+  output: Output<FoundFile>,
   job: Job,
 ): Promise<SearchSummary> {
+  if (pattern === undefined)
+    throw invalid(
+      "Invalid parameters for search_files: missing field 'pattern'.",
+      'Give a glob, such as *.ts, or set duplicates.',
+    );
+  const options = { ...rest, pattern };
   const inside = await ArchivePlace.at(place, job);
-  if (!inside) return findFiles(place, options, sink, job);
+  if (!inside) return findFiles(place, options, output, job);
   const [top, skipped] = [folderAt(inside), new Skipped()];
   const all = selectMembers(inside, { glob: options.pattern, exclude: options.exclude }, skipped).filter(
     (inner) => options.recursive !== false || !relativeTo(top, inner).includes('/'),
   );
   const found = all.slice(0, options.max_results);
-  const add: Sink<Inner>['add'] = ({ path, kind }, at) =>
-    sink.add({ path: inside.pathOf(path), isDirectory: kind === 'dir' }, at);
-  sendFromCursor(found, (inner) => relativeTo(top, inner), { from: sink.from, add });
+  sendFromCursor(
+    found.map((inner) => [
+      relativeTo(top, inner),
+      { path: inside.pathOf(inner.path), isDirectory: inner.kind === 'dir' },
+    ]),
+    output,
+  );
   return { found: found.length, limited: found.length < all.length, skipped };
 }
 
@@ -94,8 +109,9 @@ function folderAt(place: ArchivePlace): Inner {
   throw invalid(`"${place.shown}" is not a directory.`, 'Name a directory, or use a tool for files.');
 }
 
-function sendFromCursor<T>(items: readonly T[], pathOf: (item: T) => string, sink: Sink<T>): void {
-  const first = sink.from ? items.findIndex((item) => pathOf(item) === sink.from?.path) : 0;
+function sendFromCursor<T>(items: [path: string, item: T][], output: Output<T>): void {
+  const { from, add } = output.open(MEMBER_POSITION);
+  const first = from ? items.findIndex(([path]) => path === from.path) : 0;
   if (first < 0) throw staleCursor('The archive');
-  items.slice(first).every((item) => sink.add(item, { path: pathOf(item) }));
+  items.slice(first).every(([path, item]) => add(item, { path }));
 }

@@ -3,7 +3,7 @@ import type { Place } from '../fence/place.js';
 import { Ripgrep } from '../fence/ripgrep.js';
 import type { Job } from '../job.js';
 import { definitionsOf, isCode, partsOf } from '../parts/parts.js';
-import type { Sink } from '../position.js';
+import type { Fields, Output } from '../position.js';
 import type { GrepHit, GrepOptions } from './grep-types.js';
 import { checkQuery, countLines } from './matches.js';
 import { OrderedSkips } from './ordered-skips.js';
@@ -18,11 +18,17 @@ const KEYWORDS =
   /^(?:(?:export|pub|async|def|fn|func|function|class|struct|enum|interface|trait|type|const)(?: +|\\s[+*]?))+(?=\S)/;
 const QUALIFIED = /^([\w$]+(?:(?:\\?\.|::|#)[\w$]+)*)(?:\\?\.|::|#)(~?[\w$]+)$/;
 
-/** Sends the definitions whose whole name the pattern matches, in walk order. Only files that hold such a word are parsed. */
+/** `path` is relative to the searched folder. `found` counts the results before it, for `max_matches`. */
+const DEFINITION_POSITION = { path: 'string', found: 'number', line: 'number?' } as const satisfies Fields;
+
+/**
+ * Sends the definitions whose whole name the pattern matches, in walk order. A first page counts the rest too. Only
+ * files that hold such a word are parsed.
+ */
 export async function findDefinitions(
   place: Place,
   options: GrepOptions,
-  sink: Sink<GrepHit>,
+  output: Output<GrepHit>,
   job: Job,
 ): Promise<SearchSummary> {
   const wanted = options.pattern
@@ -39,8 +45,14 @@ export async function findDefinitions(
     summary.skipped.noteUpTo(place.entry?.kind === 'dir' && stoppedAt ? place.workspace.display(stoppedAt) : undefined);
     return { ...summary, ...more };
   };
+  const sink = output.open(DEFINITION_POSITION);
   const { from } = sink;
-  const total = (): number => (from?.index ?? 0) + summary.found;
+  const total = (): number => (from?.found ?? 0) + summary.found;
+  const outOfTime = (path: string): SearchSummary => {
+    sink.stopAt({ path, found: total() });
+    return ending({ timedOut: true });
+  };
+  let hasRoom = true;
   await checkQuery(query, job);
   for await (const batch of searchablesAt(place, query, { ...options, from: from?.path }, summary.skipped, job)) {
     const files = batch.files.filter(({ path }) => path === place.path || isCode(path));
@@ -69,15 +81,15 @@ export async function findDefinitions(
       let lastPath: string | undefined;
       for (const { name: _, relative, ...hit } of await withMatchingName(hits, name, { ...options, literal }, job)) {
         if (total() === options.max_matches) return ending({ limited: true }, hit.path);
-        // A full page stops the search, so it has no total to give.
-        if (!sink.add(hit, { path: relative, line: hit.line, index: total() })) return ending({ found: 0 }, hit.path);
+        hasRoom &&= sink.add(hit, { path: relative, found: total(), line: hit.line });
+        if (!hasRoom && from) return ending({}, hit.path);
         summary.found++;
         if (relative !== lastPath) summary.files++;
         lastPath = relative;
       }
-      if (late) return ending({ resumeAt: { path: late, index: total() } });
+      if (late) return outOfTime(late);
     }
-    if (job.expired && batch.next !== undefined) return ending({ resumeAt: { path: batch.next, index: total() } });
+    if (job.expired && batch.next !== undefined) return outOfTime(batch.next);
   }
   return ending({});
 }

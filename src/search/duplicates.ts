@@ -5,7 +5,7 @@ import { closing } from '../fence/open-file.js';
 import type { Place } from '../fence/place.js';
 import type { CacheSlot } from '../fence/stamp-cache.js';
 import type { Job } from '../job.js';
-import type { Sink } from '../position.js';
+import type { Output } from '../position.js';
 import { digest, sha256Of } from '../read/digest.js';
 import type { FindOptions } from './find-files.js';
 import { statEntries } from './folder-totals.js';
@@ -35,11 +35,11 @@ const START_BYTES = 16 << 10;
 /** Kept so that later pages, and a call after a time-out, do not read the files again. */
 const HASHES: CacheSlot<string> = { capacity: 32 << 20, weigh: (hash) => hash.length };
 
-/** Sends each set of identical files to `sink`, the most wasted space first. Empty files do not count. */
+/** Sends each set of identical files to `output`, the most wasted space first. Empty files do not count. */
 export async function findDuplicates(
   place: Place,
   options: Omit<FindOptions, 'pattern'> & { pattern?: string | undefined },
-  sink: Sink<Duplicates>,
+  output: Output<Duplicates>,
   job: Job,
 ): Promise<SearchSummary & { wasted: number }> {
   const skipped = new Skipped();
@@ -55,7 +55,7 @@ export async function findDuplicates(
     }
   }
   const sent = sets.sort((a, b) => b.wasted - a.wasted).slice(0, options.max_results);
-  sendRanked(sent, ({ paths }) => paths.join('\0'), sink);
+  sendRanked(sent, ({ paths }) => paths.join('\0'), output);
   const wasted = sets.reduce((sum, set) => sum + set.wasted, 0);
   return { found: sets.length, limited: sent.length < sets.length, wasted, skipped };
 }

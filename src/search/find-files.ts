@@ -1,7 +1,7 @@
 import { Folder } from '../fence/folder.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
-import { type Sink, splitPath } from '../position.js';
+import { type Fields, type Output, splitPath } from '../position.js';
 import type { Backlog } from './index/builder.js';
 import { SearchIndex } from './index/search-index.js';
 import { Skipped } from './skipped.js';
@@ -22,13 +22,17 @@ export interface FoundFile {
   isDirectory: boolean;
 }
 
-/** Sends the entries that match a glob to `sink`. A first page counts the rest too. */
+/** `path` is relative to the searched folder. `found` counts the results before it, for `max_results`. */
+const FIND_POSITION = { path: 'string', found: 'number' } as const satisfies Fields;
+
+/** Sends the entries that match a glob to `output`. A first page counts the rest too. */
 export async function findFiles(
   place: Place,
   options: FindOptions,
-  sink: Sink<FoundFile>,
+  output: Output<FoundFile>,
   job: Job,
 ): Promise<SearchSummary> {
+  const sink = output.open(FIND_POSITION);
   const start = Folder.open(place, { includeIgnored: options.include_ignored ?? false });
   const [fromFolder, fromName] = splitPath(sink.from?.path);
   const summary: SearchSummary = { found: 0, skipped: new Skipped() };
@@ -38,7 +42,7 @@ export async function findFiles(
     summary.skipped,
   );
   const matches = walk.matching(options.pattern);
-  const before = sink.from?.index ?? 0;
+  const before = sink.from?.found ?? 0;
   let taking = true;
   let visited = 0;
   const backlog: Backlog = [];
@@ -47,7 +51,10 @@ export async function findFiles(
     entries += folder.names.length;
     if (folder.isWorthKeeping) backlog.push([folder, []]);
     if (visited++ > 0 && job.due) {
-      if (job.expired) return { ...summary, resumeAt: { path: folder.relative, index: before + summary.found } };
+      if (job.expired) {
+        sink.stopAt({ path: folder.relative, found: before + summary.found });
+        return { ...summary, timedOut: true };
+      }
       job.report(`searched ${visited} folders`);
       await job.pause();
     }
@@ -57,7 +64,7 @@ export async function findFiles(
       if (before + summary.found === options.max_results) return { ...summary, limited: true };
       taking &&= sink.add(
         { path: folder.pathAt(index), isDirectory: folder.kinds[index] === 'dir' },
-        { path: folder.relative + folder.nameAt(index), index: before + summary.found },
+        { path: folder.relative + folder.nameAt(index), found: before + summary.found },
       );
       if (!taking && sink.from) return summary;
       summary.found++;

@@ -30,3 +30,9 @@ export interface GrepHit {
   /** Where a definition ends. */
   endLine?: number;
 }
+
+/** A hit as it is sent, with what a page needs to lay it out. */
+export interface SentHit extends GrepHit {
+  /** Set if lines of the same file came before it, on this page or an earlier one. */
+  continuesFile?: boolean;
+}

@@ -2,11 +2,11 @@ import { hasCode } from '../errors.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
 import { type Part, partAt, partsOf } from '../parts/parts.js';
-import type { Position, Sink } from '../position.js';
+import type { Fields, Output, Position, Sink } from '../position.js';
 import { lineAtOffset, offsetOfLine, startOfLastLines } from '../read/line-offsets.js';
 import type { TextFile } from '../read/text-file.js';
 import { findDefinitions } from './definitions.js';
-import type { GrepHit, GrepOptions } from './grep-types.js';
+import type { GrepHit, GrepOptions, SentHit } from './grep-types.js';
 import { groupLines } from './line-groups.js';
 import { type Context, checkQuery, countLines, matchingLines, type RawLine, windowOf } from './matches.js';
 import { OrderedSkips } from './ordered-skips.js';
@@ -23,15 +23,37 @@ import {
   type TextGroup,
 } from './text-groups.js';
 
-export type { GrepHit, GrepOptions };
+export type { GrepHit, GrepOptions, SentHit };
 
-/** Sends what matches to `sink`, in walk order. A first page counts the rest too. */
-export async function grep(place: Place, options: GrepOptions, sink: Sink<GrepHit>, job: Job): Promise<SearchSummary> {
-  if (options.mode === 'definitions') return findDefinitions(place, options, sink, job);
+const GREP_POSITION = {
+  /** Relative to the searched folder. */
+  path: 'string',
+  /** How many results came before, for `max_matches`. */
+  found: 'number',
+  /** This and the rest are set for a position inside the file. */
+  fingerprint: 'identity?',
+  /**
+   * The line to read from, and its offset if that is known. It lies far enough back for the context to come out right.
+   */
+  readLine: 'number?',
+  readOffset: 'number?',
+  /** The first line to show. Unset while nothing of the file has been shown. */
+  line: 'number?',
+} as const satisfies Fields;
+type GrepPosition = Position<typeof GREP_POSITION>;
+
+/** Sends what matches to `output`, in walk order. A first page counts the rest too. */
+export async function grep(
+  place: Place,
+  options: GrepOptions,
+  output: Output<SentHit>,
+  job: Job,
+): Promise<SearchSummary> {
+  if (options.mode === 'definitions') return findDefinitions(place, options, output, job);
   const query = new Query(options.pattern, { ...options, anyForm: true });
   try {
-    if (options.mode === 'summary') return await groupLines(place, query, options, sink, job);
-    return await new Search(place, query, options, sink, job).run();
+    if (options.mode === 'summary') return await groupLines(place, query, options, output, job);
+    return await new Search(place, query, options, output.open(GREP_POSITION), job).run();
   } catch (error) {
     // Report the caller's pattern, not the wider one that was built from it.
     if (hasCode(error, 'INVALID_PARAMS')) await checkQuery(query, job);
@@ -43,13 +65,14 @@ class Search {
   private readonly skips = new OrderedSkips();
   private readonly summary: SearchSummary & { files: number } = { found: 0, files: 0, skipped: this.skips };
   private readonly around: Context;
-  /** The longer of the two sides. */
+  /** The larger of `before` and `after`. */
   private readonly context: number;
   private readonly opening: GroupOptions;
   private readonly limit: number;
   /** Results on earlier pages, which count against the limit. */
   private readonly earlier: number;
-  private taking = true;
+  /** False once the sink is full. A first page then goes on, only to count. */
+  private hasRoom = true;
   /** The candidate at which time ran out. */
   private late: string | undefined;
   /** The file at which the limit was reached, or a later page was full. */
@@ -60,7 +83,7 @@ class Search {
     private readonly place: Place,
     private readonly query: Query,
     private readonly options: GrepOptions,
-    private readonly sink: Sink<GrepHit>,
+    private readonly sink: Sink<SentHit, typeof GREP_POSITION>,
     private readonly job: Job,
   ) {
     const { context_lines = 0, before = context_lines, after = context_lines } = options;
@@ -68,7 +91,7 @@ class Search {
     this.context = Math.max(before, after);
     this.opening = openingFor(query, options.pattern);
     this.limit = options.max_matches ?? Number.POSITIVE_INFINITY;
-    this.earlier = sink.from?.index ?? 0;
+    this.earlier = sink.from?.found ?? 0;
   }
 
   async run(): Promise<SearchSummary> {
@@ -80,7 +103,7 @@ class Search {
 
   private async search(): Promise<SearchSummary> {
     const { place, summary, job, sink } = this;
-    const resumed = sink.from?.mark === undefined ? undefined : sink.from.path;
+    const resumed = sink.from?.fingerprint === undefined ? undefined : sink.from.path;
     let searched = false;
     const scope = { ...this.options, from: sink.from?.path };
     for await (const { files, next } of searchablesAt(place, this.query, scope, summary.skipped, job)) {
@@ -93,9 +116,9 @@ class Search {
       )) {
         const [{ candidate }] = group.subjects as [Subject];
         searched = true;
-        if ((this.options.mode ?? 'lines') !== 'lines' || !this.taking) await this.count(group);
+        if ((this.options.mode ?? 'lines') !== 'lines' || !this.hasRoom) await this.count(group);
         else await this.showLines(group, candidate.relative === resumed ? sink.from : undefined);
-        if (summary.limited || summary.resumeAt || (!this.taking && sink.from)) return summary;
+        if (summary.limited || summary.timedOut || (!this.hasRoom && sink.from)) return summary;
       }
       const unsearched = this.late ?? (job.expired ? next : undefined);
       if (unsearched !== undefined) return this.outOfTime({ path: unsearched });
@@ -104,7 +127,7 @@ class Search {
     return summary;
   }
 
-  /** Always gives the first, so that every call gets further. */
+  /** The candidates until time runs out. It always gives the first, so that every call makes progress. */
   private *inTime(candidates: Searchable[]): Generator<Searchable> {
     for (const candidate of candidates) {
       if (candidate !== candidates[0] && this.job.expired) {
@@ -119,8 +142,9 @@ class Search {
     return this.earlier + this.summary.found;
   }
 
-  private outOfTime(at: Position): SearchSummary {
-    this.summary.resumeAt = { ...at, index: this.total };
+  private outOfTime(at: Omit<GrepPosition, 'found'>): SearchSummary {
+    this.sink.stopAt({ ...at, found: this.total });
+    this.summary.timedOut = true;
     return this.summary;
   }
 
@@ -137,31 +161,31 @@ class Search {
       if (count < lines) this.end ??= candidate.path;
       if (count <= 0) return;
       const hit = options.mode === 'count' ? { path: candidate.path, count } : { path: candidate.path };
-      this.taking &&= this.sink.add(hit, { path: candidate.relative, index: this.total });
+      this.hasRoom &&= this.sink.add(hit, { path: candidate.relative, found: this.total });
       summary.found += count;
       summary.files++;
-      if (this.taking || !this.sink.from) continue;
+      if (this.hasRoom || !this.sink.from) continue;
       this.end = candidate.path;
       return;
     }
   }
 
-  /** A stream takes up at an anchor some lines back, so that context across the page edge comes out right. */
-  private async showLines(group: TextGroup, from: Position | undefined): Promise<void> {
+  /** `from` is set if the last page ended inside the group's one file. */
+  private async showLines(group: TextGroup, from: GrepPosition | undefined): Promise<void> {
     const { summary, job } = this;
     const [first] = group.subjects as [Subject];
-    if (from) first.text.expect(from.mark);
+    if (from) first.text.expect(from.fingerprint);
     // A match across lines can begin any distance back, so such a search starts each file from the top, and finishes it.
-    const anchored = this.query.spansLines ? undefined : from;
-    if (anchored)
+    const midway = this.query.spansLines ? undefined : from;
+    if (midway)
       group.from =
-        anchored.offset ?? (await offsetOfLine(first.text, anchored.anchor ?? 1, job)) ?? first.text.knownSize;
-    // Past the anchor's context and that of the line to resume at, so that every call gets further.
+        midway.readOffset ?? (await offsetOfLine(first.text, midway.readLine ?? 1, job)) ?? first.text.knownSize;
+    // The next page starts some lines back, for context. Reading at least this many ensures that it starts further on.
     if (!this.query.spansLines) group.mayStopAfter = 2 * this.context + 1;
     const { found, files } = summary;
     const recent: RawLine[] = [];
     let lastMatch: RawLine | undefined;
-    reading: for await (const lines of matchingLines(group, this.query, this.around, anchored?.anchor ?? 1, job)) {
+    reading: for await (const lines of matchingLines(group, this.query, this.around, midway?.readLine ?? 1, job)) {
       for (const raw of lines) {
         const isMatch = raw.column !== undefined;
         const isNewFile = raw.subject !== recent[0]?.subject;
@@ -181,25 +205,26 @@ class Search {
         if (isMatch) lastMatch = raw;
       }
     }
-    if (this.taking && group.stoppedAt !== undefined) {
+    if (this.hasRoom && group.stoppedAt !== undefined) {
       const offset = await startOfLastLines(first.text, this.context, group.stoppedAt, job);
       const last = recent.at(-1);
       const line = last ? Math.max(last.line + 1, from?.line ?? 0) : from?.line;
       this.outOfTime({
         path: first.candidate.relative,
-        mark: first.text.mark,
-        offset,
+        fingerprint: first.text.fingerprint,
+        readOffset: offset,
         line,
-        anchor: await lineAtOffset(first.text, offset, job),
+        readLine: await lineAtOffset(first.text, offset, job),
       });
-    } else if (!this.taking && !this.sink.from) {
+    } else if (!this.hasRoom && !this.sink.from) {
+      // The first page filled up in this group, so its matches are counted afresh for the total.
       Object.assign(summary, { found, files });
       // Opened again, since on macOS ripgrep has moved the offsets of the descriptors that it read.
       const candidates = group.subjects.map(({ candidate }) => candidate);
       for await (const again of openGroups(this.place, candidates, this.opening, new Skipped(), job)) {
         again.mayStopAfter = group.mayStopAfter;
         await this.count(again);
-        if (again.stoppedAt !== undefined) this.outOfTime({});
+        if (again.stoppedAt !== undefined) summary.timedOut = true;
       }
     }
   }
@@ -210,14 +235,14 @@ class Search {
     return this.lastParts.parts;
   }
 
-  /** A position has no `line` while nothing of its file has been shown. */
-  private async send(raw: RawLine, anchor: RawLine, startsFile: boolean): Promise<boolean> {
+  /** `readFrom` is where a page that began with this line would have to start reading. */
+  private async send(raw: RawLine, readFrom: RawLine, startsFile: boolean): Promise<boolean> {
     const { candidate, text } = raw.subject;
     const within = {
-      mark: text.mark,
+      fingerprint: text.fingerprint,
       line: startsFile ? undefined : raw.line,
-      anchor: anchor.line,
-      offset: anchor.offset,
+      readLine: readFrom.line,
+      readOffset: readFrom.offset,
     };
     const part = text.format && partAt(await this.partsOf(text), raw.line);
     const hit = {
@@ -225,10 +250,11 @@ class Search {
       line: raw.line,
       text: raw.text ?? (await windowOf(raw, this.job)),
       isContext: raw.column === undefined,
+      continuesFile: !startsFile,
       ...(part && { part: part.signature ?? part.name }),
     };
-    this.taking = this.sink.add(hit, { path: candidate.relative, index: this.total, ...within });
-    if (!this.taking && this.sink.from) this.end = candidate.path;
-    return this.taking;
+    this.hasRoom = this.sink.add(hit, { path: candidate.relative, found: this.total, ...within });
+    if (!this.hasRoom && this.sink.from) this.end = candidate.path;
+    return this.hasRoom;
   }
 }

@@ -1,7 +1,7 @@
 import { FileJackError } from '../errors.js';
 import type { Place } from '../fence/place.js';
 import type { Job } from '../job.js';
-import type { Sink } from '../position.js';
+import type { Output } from '../position.js';
 import { shapeOfLine } from '../text/line-shape.js';
 import type { GrepHit, GrepOptions } from './grep-types.js';
 import { checkQuery, matchingLines, windowOf } from './matches.js';
@@ -24,7 +24,7 @@ export async function groupLines(
   place: Place,
   query: Query,
   options: GrepOptions,
-  sink: Sink<GrepHit>,
+  output: Output<GrepHit>,
   job: Job,
 ): Promise<SearchSummary> {
   const groups = new Map<string, LineGroup>();
@@ -68,7 +68,7 @@ export async function groupLines(
   if (found === 0) await checkQuery(query, job);
   const ranked = [...groups.values()].sort((a, b) => b.count - a.count);
   const sent = ranked.slice(0, options.max_matches);
-  sendRanked(sent, ({ text }) => text, sink as Sink<LineGroup>);
+  sendRanked<LineGroup>(sent, ({ text }) => text, output);
   return { found, files: files.size, groups: groups.size, limited: sent.length < ranked.length, skipped };
 }
 

@@ -4,7 +4,7 @@ import { Folder } from '../fence/folder.js';
 import type { Place } from '../fence/place.js';
 import type { CacheSlot } from '../fence/stamp-cache.js';
 import type { Job } from '../job.js';
-import { type Position, type Sink, splitPath } from '../position.js';
+import { type Fields, type Output, type Position, type Sink, splitPath } from '../position.js';
 import { FolderTotals, statEntries, type Totals } from './folder-totals.js';
 import { Skipped } from './skipped.js';
 import type { SearchSummary } from './summary.js';
@@ -28,19 +28,23 @@ export interface ListedEntry {
   holds?: Totals;
 }
 
+/** `path` is relative to the listed folder. `rank` is the entry's place in its own folder, if sorted by size or time. */
+const LIST_POSITION = { path: 'string', rank: 'number?' } as const satisfies Fields;
+
 /** The order that a first page found, so that later pages need not examine every entry again. */
 const ORDERS: CacheSlot<{ call: string; names: readonly string[]; order: number[] }> = {
   capacity: 32 << 20,
   weigh: ({ names }) => 72 * names.length,
 };
 
-/** Sends a folder's entries to `sink` a level at a time, so that a listing cut anywhere is still an overview. */
+/** Sends a folder's entries to `output` a level at a time, so that a listing cut anywhere is still an overview. */
 export async function listDirectory(
   place: Place,
   options: ListOptions,
-  sink: Sink<ListedEntry>,
+  output: Output<ListedEntry>,
   job: Job,
 ): Promise<SearchSummary> {
+  const sink = output.open(LIST_POSITION);
   const levels = options.max_depth ?? (options.recursive ? Number.POSITIVE_INFINITY : 1);
   const isTree = options.recursive === true || levels > 1;
   const start = Folder.open(place, { includeIgnored: !isTree || options.include_ignored === true });
@@ -55,8 +59,10 @@ export async function listDirectory(
     for (const folder of new Walk(start, { from, depth }, passing).folders()) {
       if (job.due) await job.pause();
       if (depthOf(folder.relative) !== depth) continue;
-      if (lister.sent > 0 && job.expired)
-        return { ...summary, found: lister.sent, resumeAt: { path: folder.relative } };
+      if (lister.sent > 0 && job.expired) {
+        sink.stopAt({ path: folder.relative });
+        return { ...summary, found: lister.sent, timedOut: true };
+      }
       mayGoDeeper = true;
       if (!(await lister.send(folder))) return { ...summary, found: lister.sent };
     }
@@ -73,7 +79,7 @@ class Lister {
     private readonly walk: Walk,
     private readonly options: ListOptions,
     private readonly isTree: boolean,
-    private readonly sink: Sink<ListedEntry>,
+    private readonly sink: Sink<ListedEntry, typeof LIST_POSITION>,
     private readonly job: Job,
   ) {
     const withSizes = options.details === true || options.sort === 'size';
@@ -87,15 +93,15 @@ class Lister {
     const resumes = folder.relative === fromFolder && fromName !== '';
     const { sort = 'name' } = this.options;
     if (sort === 'name') return this.sendFrom(folder, undefined, resumes ? folder.seek(fromName) : 0);
-    const first = resumes ? (this.sink.from?.index ?? 0) : 0;
-    const leadsOn = (order: number[]): boolean => folder.nameAt(order[first] ?? -1) === fromName;
+    const first = resumes ? (this.sink.from?.rank ?? 0) : 0;
+    const agreesWithCursor = (order: number[]): boolean => folder.nameAt(order[first] ?? -1) === fromName;
     const cache = folder.workspace.cache(ORDERS);
     const known = resumes ? cache.get(folder.path) : undefined;
     const call = JSON.stringify([sort, this.options.include_ignored, this.isTree]);
-    if (known?.call === call && known.names === folder.names && leadsOn(known.order))
+    if (known?.call === call && known.names === folder.names && agreesWithCursor(known.order))
       return this.sendFrom(folder, known.order, first);
     const order = await this.sorted(folder, sort);
-    if (resumes && !leadsOn(order)) throw staleCursor('The order of the listing');
+    if (resumes && !agreesWithCursor(order)) throw staleCursor('The order of the listing');
     if (await this.sendFrom(folder, order, first)) return true;
     const entry = folder.workspace.disk.stat(folder.path);
     if (entry) cache.set(folder.path, entry, { call, names: folder.names, order });
@@ -113,7 +119,7 @@ class Lister {
       const entry = isBare
         ? { path: folder.relative + folder.nameAt(index), kind }
         : (await this.describe(folder, [index]))[0];
-      if (entry && !this.add(entry, { path: entry.path, index: order && rank })) return false;
+      if (entry && !this.add(entry, { path: entry.path, rank: order && rank })) return false;
     }
     return true;
   }
@@ -131,7 +137,7 @@ class Lister {
       .map(({ index }) => index);
   }
 
-  private add(entry: ListedEntry, at: Position): boolean {
+  private add(entry: ListedEntry, at: Position<typeof LIST_POSITION>): boolean {
     this.sent++;
     return this.sink.add(entry, at);
   }

@@ -1,4 +1,3 @@
-import type { Position } from '../position.js';
 import type { Skipped } from './skipped.js';
 
 /** How a search ended. */
@@ -11,7 +10,7 @@ export interface SearchSummary {
   groups?: number;
   /** Set when the caller's limit cut the results short. */
   limited?: boolean;
-  /** Set when time ran out: where to go on. */
-  resumeAt?: Position;
+  /** Set when time ran out before the search ended. */
+  timedOut?: boolean;
   skipped: Skipped;
 }

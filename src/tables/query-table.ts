@@ -17,14 +17,14 @@ export interface TableQuery {
   hints?: string | undefined;
 }
 
-/** A page of the rows. `mark` is that of the page before. */
-export type Window = TableJob['window'] & { mark?: string | undefined };
-export type Answer = Exclude<TableAnswer, { kind: 'not kept' }> & { mark: string };
+/** A page of the rows. `fingerprint` is that of the page before. */
+export type Window = TableJob['window'] & { fingerprint?: string | undefined };
+export type Answer = Exclude<TableAnswer, { kind: 'not kept' }> & { fingerprint: string };
 
 /** The worker keeps tables by a digest of what they were made from. This spares reading an unchanged file to learn it. */
 const VERSIONS: CacheSlot<{ version: string; size: number }> = { capacity: 1 << 20, weigh: () => 200 };
 const ALL_ROWS: Window = { from: 0, bytes: Number.POSITIVE_INFINITY };
-const MARK_CHARS = 12;
+const FINGERPRINT_CHARS = 12;
 const BLOCK_BYTES = 1 << 20;
 const ATTEMPTS = 5;
 
@@ -48,15 +48,15 @@ async function ask(
   const { shown } = place;
   const { hints, window } = request;
   const send = async (version: string, size: number, loaded?: Loaded): Promise<Answer | undefined> => {
-    const mark = version.slice(0, MARK_CHARS);
-    if (window.mark !== undefined && window.mark !== mark) throw staleCursor(`"${shown}"`);
+    const fingerprint = version.slice(0, FINGERPRINT_CHARS);
+    if (window.fingerprint !== undefined && window.fingerprint !== fingerprint) throw staleCursor(`"${shown}"`);
     const { bytes = new Uint8Array(), content } = loaded ?? {};
     const answer = await askTables(
       { ...request, task: 'table', name: shown, version, bytes, content },
       size,
       job.signal,
     );
-    return answer.kind === 'not kept' ? undefined : { ...answer, mark };
+    return answer.kind === 'not kept' ? undefined : { ...answer, fingerprint };
   };
 
   const database = SqliteFile.of(source, place, job);

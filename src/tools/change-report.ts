@@ -4,6 +4,7 @@ import { visibleChange } from '../changes/history.js';
 import type { Step } from '../changes/steps.js';
 import type { NetChange } from '../changes/undo/net-change.js';
 import { FileJackError, hasCode, staleCursor } from '../errors.js';
+import type { Fields } from '../position.js';
 import { withWindows } from '../text/diff.js';
 import type { ToolContext, ToolRequest } from './context.js';
 
@@ -11,17 +12,23 @@ export type Detail = 'diff' | 'summary';
 
 export const DRY_RUN = 'dry run: nothing was changed';
 
-/** Pages steps. The cursor carries the id of a change that was made, so that following it cannot make it again. */
+/** `changeId` is unset in a dry run. Otherwise later pages read the steps from the undo store. */
+const STEP_POSITION = { step: 'number', isDiff: 'boolean', changeId: 'identity?' } as const satisfies Fields;
+/** `index` runs through the summary's lines and then the diffs. `fingerprint` is a checksum of the summary. */
+const NET_POSITION = { index: 'number', fingerprint: 'identity' } as const satisfies Fields;
+
 export async function showSteps(
   { workspace, page, job }: ToolContext,
   steps: readonly Step[],
   detail: Detail,
   id: string | undefined,
 ): Promise<void> {
-  for (let index = page.from?.index ?? 0; index < steps.length; index++) {
+  const sink = page.open(STEP_POSITION);
+  const isDiff = detail === 'diff';
+  for (let index = sink.from?.step ?? 0; index < steps.length; index++) {
     const step = steps[index] as Step;
-    const text = detail === 'diff' ? withWindows(await describe(workspace, step)) : summarise(workspace, step);
-    if (!page.add(text, { index, mark: id })) return;
+    const text = isDiff ? withWindows(await describe(workspace, step)) : summarise(workspace, step);
+    if (!sink.add(text, { step: index, isDiff, changeId: id })) return;
     // A change that has been made is reported even if the call was cancelled meanwhile.
     if (job.due && !job.signal?.aborted) await job.pause();
   }
@@ -32,7 +39,7 @@ export async function showStored(context: ToolContext, id: string, detail: Detai
     await showSteps(context, visibleChange(context.store, context.workspace, id).steps, detail, id);
   } catch (error) {
     // The usual advice for a stale cursor, to call again without it, would make the change a second time.
-    if (!context.page.from || !hasCode(error, 'CONFLICT', 'NOT_FOUND')) throw error;
+    if (context.page.isFirst || !hasCode(error, 'CONFLICT', 'NOT_FOUND')) throw error;
     throw new FileJackError(
       'NOT_FOUND',
       `Change ${id} was made, but the rest of its report is not in the undo store.`,
@@ -41,28 +48,33 @@ export async function showStored(context: ToolContext, id: string, detail: Detai
   }
 }
 
+/** A later page of the report on a change that has been made. */
+export function continueReport(context: ToolContext): Promise<void> {
+  const { changeId = '', isDiff } = context.page.open(STEP_POSITION).from ?? {};
+  return showStored(context, changeId, isDiff ? 'diff' : 'summary');
+}
+
 /** Pages a summary and then its diff. A later page works the change out again, and must find the same summary. */
 export async function showNet({ page, job }: ToolContext, { summary, diffs }: NetChange, none: string): Promise<void> {
-  const mark = crc32(summary.join('')).toString(36);
-  if (page.from && page.from.mark !== mark) throw staleCursor('The net change');
-  if (summary.length === 0) page.add(none);
-  for (let index = page.from?.index ?? 0; index < summary.length + diffs.length; index++) {
+  const { from, add } = page.open(NET_POSITION);
+  const fingerprint = crc32(summary.join('')).toString(36);
+  if (from && from.fingerprint !== fingerprint) throw staleCursor('The net change');
+  if (summary.length === 0) page.answer(none);
+  for (let index = from?.index ?? 0; index < summary.length + diffs.length; index++) {
     const text = summary[index] ?? `${index === summary.length ? '\n' : ''}${await diffs[index - summary.length]?.()}`;
-    if (!page.add(text, { index, mark })) return;
+    if (!add(text, { index, fingerprint })) return;
     if (job.due) await job.pause();
   }
 }
 
-/** Makes a change and shows its steps; given the cursor of a change already made, only shows more of them. */
 export async function changeAndShow(
   context: ToolContext,
   request: ToolRequest<unknown>,
   detail: Detail,
 ): Promise<void> {
   const { page } = context;
-  if (page.from && !request.dryRun) return showStored(context, page.from.mark ?? '', detail);
   const { id, steps } = await context.change(request);
   if (request.dryRun) page.note(DRY_RUN);
-  if (steps.length === 0) page.add('Nothing to change: the files are already as asked.');
+  if (steps.length === 0) page.answer('Nothing to change: the files are already as asked.');
   await showSteps(context, steps, request.dryRun ? 'diff' : detail, id);
 }

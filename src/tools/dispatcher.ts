@@ -11,6 +11,7 @@ import { cursorPaths } from '../search/archive-listing.js';
 import { clip } from '../text/format.js';
 import { parseArguments } from './arguments.js';
 import type { AuditLog } from './audit.js';
+import { continueReport } from './change-report.js';
 import { limitOf, type ReplyLimit, sizeWithin } from './client-limits.js';
 import type { ToolContext, ToolPlace } from './context.js';
 import { Gate } from './gate.js';
@@ -85,14 +86,7 @@ export class Dispatcher {
       page = opened;
       const probe = call.workspace.mounts.probe();
       if (probe) await probe;
-      const run = (): unknown => {
-        const context = this.contextFor(call, opened);
-        // The call may have waited for roots, a mount or its turn.
-        context.job.throwIfCancelled();
-        if (!opened.lacksPath) return call.tool.run(args, context);
-        const paths = cursorPaths(context.locate(String(args.path)), context.job);
-        return opened.recall(paths).then(() => call.tool.run(args, context));
-      };
+      const run = (): unknown => runTool(call.tool, args, this.contextFor(call, opened));
       await (call.tool.searches ? this.searches.run(run) : run());
       return page.finish();
     } catch (failure) {
@@ -163,6 +157,17 @@ export class Dispatcher {
       },
     };
   }
+}
+
+/** Does what following a cursor takes, so that no tool has to. */
+function runTool(tool: Tool, args: Record<string, unknown>, context: ToolContext): unknown {
+  const { page, job } = context;
+  // The call may have waited for roots, a mount or its turn.
+  job.throwIfCancelled();
+  // The change has been made, and running the tool would make it again.
+  if (!page.isFirst && tool.effect !== 'read' && !args.dry_run) return continueReport(context);
+  if (!page.lacksPath) return tool.run(args, context);
+  return page.restorePath(cursorPaths(context.locate(String(args.path)), job)).then(() => tool.run(args, context));
 }
 
 /** Only the first line is logged, as later ones can quote a file. */

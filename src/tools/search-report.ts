@@ -35,21 +35,18 @@ export function patternHint(pattern: string, isRegex: boolean, flag: string): st
 /** Says how a search ended. What makes it incomplete comes first, and an empty result never hides that. */
 export function reportSearch(
   page: Page,
-  { found, limited, resumeAt, skipped }: SearchSummary,
+  { found, limited, timedOut, skipped }: SearchSummary,
   { none, total, limit, hint }: Wording,
 ): void {
-  if (resumeAt && !page.isFull) {
-    page.note('the search ran out of time and is incomplete; continue with the cursor');
-    page.continueAt(resumeAt);
-  }
+  if (timedOut && !page.isFull) page.note('the search ran out of time and is incomplete; continue with the cursor');
   page.note(...skipped.notes());
   if (limited) page.note(`there are more than ${limit} allows`);
-  else if (total && found > 0 && !page.from) page.note(resumeAt ? `at least ${total}` : total);
-  if (page.isEmpty && page.from && !resumeAt && !limited) page.note('the search has ended and found nothing more');
-  if (!page.isEmpty || page.from) return;
-  if (resumeAt) page.add(`The search is incomplete: it ran out of time. ${none} so far.\n`);
-  else if (skipped.any) page.add(`The search skipped some entries (see the notes). ${none} in the rest.`);
-  else page.add(`${none}.`);
-  if (!resumeAt) page.note(globHint(skipped) ?? hint);
+  else if (total && found > 0 && page.isFirst) page.note(timedOut ? `at least ${total}` : total);
+  if (page.isEmpty && !page.isFirst && !timedOut && !limited) page.note('the search has ended and found nothing more');
+  if (!page.isEmpty || !page.isFirst) return;
+  if (timedOut) page.answer(`The search is incomplete: it ran out of time. ${none} so far.\n`);
+  else if (skipped.any) page.answer(`The search skipped some entries (see the notes). ${none} in the rest.`);
+  else page.answer(`${none}.`);
+  if (!timedOut) page.note(globHint(skipped) ?? hint);
   if (skipped.anyIgnored) page.note('.gitignore rules left entries out; set include_ignored to take them in');
 }

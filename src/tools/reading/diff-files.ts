@@ -13,6 +13,6 @@ export const diffFilesTool = defineTool({
   },
   async run({ from, to, context_lines }, { locate, page, job }) {
     const { diff, verdict } = await diffFiles(locate(from), locate(to), context_lines, job);
-    page.add(verdict ?? diff);
+    page.answer(verdict ?? diff);
   },
 });

@@ -6,5 +6,5 @@ export const fileExistsTool = defineTool({
   description: 'Whether a file or directory exists: true or false.',
   effect: 'read',
   arguments: { path: common.path },
-  run: async ({ path }, { locate, page, job }) => void page.add(String(await exists(locate(path), job))),
+  run: async ({ path }, { locate, page, job }) => void page.answer(String(await exists(locate(path), job))),
 });

@@ -8,7 +8,7 @@ export const getMetadataTool = defineTool({
   arguments: { path: common.path, hash: flag('Add sha256, for if_hash') },
   async run({ path, hash = false }, { workspace, page, job }) {
     const { metadata, note } = await getMetadata(workspace, path, hash, job);
-    page.add(JSON.stringify(metadata));
+    page.answer(JSON.stringify(metadata));
     page.note(note);
   },
 });

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import type { Position } from '../../position.js';
-import { type GrepHit, grep } from '../../search/grep.js';
+import { grep, type SentHit } from '../../search/grep.js';
 import { count, showName } from '../../text/format.js';
 import { patternHint, reportSearch } from '../search-report.js';
 import { common, defineTool, flag, integer, text } from '../tool.js';
@@ -33,28 +32,32 @@ export const grepFileTool = defineTool({
   async run(args, { locate, workspace, page, job }) {
     const name = (path: string): string => showName(workspace.display(path));
     let lastPart: string | undefined;
-    const add = (
-      { path, line, text, isContext, count: lines, last, part, endLine }: GrepHit,
-      at: Position,
-    ): boolean => {
-      if (line === undefined) return page.addLine(lines === undefined ? name(path) : `${name(path)}:${lines}`, at);
+    const format = ({
+      path,
+      line,
+      text,
+      isContext,
+      count: lines,
+      last,
+      part,
+      endLine,
+      continuesFile,
+    }: SentHit): string => {
+      if (line === undefined) return lines === undefined ? name(path) : `${name(path)}:${lines}`;
       if (last) {
         const from = path === place.path ? line : `${name(path)}:${line}`;
         const to = last.path !== path ? ` to ${name(last.path)}:${last.line}` : last.line > line ? `-${last.line}` : '';
-        return page.addLine(`${lines}x at ${from}${to}: ${text}`, at);
+        return `${lines}x at ${from}${to}: ${text}`;
       }
-      if (endLine) return page.addLine(`${name(path)}:${line}-${endLine} ${part}: ${text}`, at);
-      const startsFile = at.line === undefined;
+      if (endLine) return `${name(path)}:${line}-${endLine} ${part}: ${text}`;
+      const startsFile = !continuesFile;
       if (page.isEmpty && !startsFile) page.note(`the first lines are from ${name(path)}`);
       const partHeading = part && (startsFile || part !== lastPart) ? `[${part}]\n` : '';
       lastPart = part;
-      return page.addLine(
-        `${startsFile ? `${name(path)}\n` : ''}${partHeading}${line}${isContext ? '-' : ':'}${text}`,
-        at,
-      );
+      return `${startsFile ? `${name(path)}\n` : ''}${partHeading}${line}${isContext ? '-' : ':'}${text}`;
     };
     const place = locate(args.path);
-    const summary = await grep(place, args, { from: page.from, add }, job);
+    const summary = await grep(place, args, page.lines(format), job);
     const files = count(summary.files ?? 0, 'file');
     const found = count(summary.found, args.mode === 'definitions' ? 'definition' : 'matching line');
     const groups = summary.groups ? `, in ${count(summary.groups, 'group')} (count, first-last line, sample)` : '';

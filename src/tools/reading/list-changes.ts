@@ -1,8 +1,11 @@
 import { type ChangeSummary, changesIn, netChangeOf } from '../../changes/history.js';
 import { invalid } from '../../errors.js';
+import type { Fields } from '../../position.js';
 import { count, showName, someOf } from '../../text/format.js';
 import { showNet, showStored } from '../change-report.js';
 import { common, defineTool, optionalText } from '../tool.js';
+
+const HISTORY_POSITION = { changeId: 'identity' } as const satisfies Fields;
 
 /** All of a change's line but its id and time. */
 export function formatChange(
@@ -35,14 +38,15 @@ export const listChangesTool = defineTool({
       page.note(ids[0] && `the net result of ${count(ids.length, 'change')}, since ${ids[0]}`, ...net.notes);
       return showNet(context, net, ids.length > 0 ? 'No net change.' : 'No changes.');
     }
+    const { from, add } = page.lines().open(HISTORY_POSITION);
     const damaged: string[] = [];
     for await (const change of changesIn(store, workspace, job, (bad) => damaged.push(bad))) {
-      if (page.from?.mark !== undefined && change.id > page.from.mark) continue;
+      if (from && change.id > from.changeId) continue;
       const line = `${change.id}  ${change.time.slice(0, 19)}Z  ${formatChange(change, (path) => workspace.display(path))}`;
-      if (!page.addLine(line, { mark: change.id })) break;
+      if (!add(line, { changeId: change.id })) break;
     }
     if (damaged.length > 0)
       page.note(`${count(damaged.length, 'damaged record')} in the undo store: ${someOf(damaged)}`);
-    if (page.isEmpty && !page.from) page.add('No changes.');
+    if (page.isEmpty && page.isFirst) page.answer('No changes.');
   },
 });

@@ -34,12 +34,7 @@ export const listDirectoryTool = defineTool({
   },
   async run(args, { locate, page, job }) {
     const place = locate(args.path);
-    const summary = await listFolderOrArchive(
-      place,
-      args,
-      { from: page.from, add: (entry, at) => page.addLine(format(entry), at) },
-      job,
-    );
+    const summary = await listFolderOrArchive(place, args, page.lines(format), job);
     reportSearch(page, summary, { none: 'No entries' });
   },
 });

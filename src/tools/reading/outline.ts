@@ -13,10 +13,9 @@ export const outlineTool = defineTool({
     const place = locate(path);
     if (place.entry?.kind === 'dir') {
       const { map, notes } = await folderMap(place, { include_ignored, maxBytes: 4 * page.blockBytes }, job);
-      page.add(map);
+      page.answer(map);
       return page.note(...notes);
     }
-    const sink = { from: page.from, add: page.addLine.bind(page) };
-    page.note(...(await withText(place, {}, job, (text) => sendOutline(text, sink, job))));
+    page.note(...(await withText(place, {}, job, (text) => sendOutline(text, page.lines(), job))));
   },
 });

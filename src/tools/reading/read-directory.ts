@@ -1,5 +1,8 @@
+import type { Fields } from '../../position.js';
 import { readFolderOrArchive } from '../../search/archive-listing.js';
 import { common, defineTool } from '../tool.js';
+
+const NAME_POSITION = { isFile: 'boolean', name: 'string' } as const satisfies Fields;
 
 export const readDirectoryTool = defineTool({
   name: 'read_directory',
@@ -8,10 +11,11 @@ export const readDirectoryTool = defineTool({
   arguments: { path: common.scope, cursor: common.cursor },
   async run({ path }, { locate, page, job }) {
     const data = await readFolderOrArchive(locate(path), job);
-    const { index: fromList = 0, path: fromName = '' } = page.from ?? {};
+    const sink = page.open(NAME_POSITION);
+    const { isFile: isInFiles = false, name: fromName = '' } = sink.from ?? {};
     // Folders come first, and each list is in name order.
-    const directories = fromList ? [] : data.directories.filter((name) => name >= fromName);
-    const files = fromList ? data.files.filter((name) => name >= fromName) : data.files;
+    const directories = isInFiles ? [] : data.directories.filter((name) => name >= fromName);
+    const files = isInFiles ? data.files.filter((name) => name >= fromName) : data.files;
     page.frameWith((count) =>
       JSON.stringify({
         success: true,
@@ -22,8 +26,8 @@ export const readDirectoryTool = defineTool({
         },
       }),
     );
-    const send = (names: string[], index: number): boolean =>
-      names.every((name) => page.add(`,${JSON.stringify(name)}`, { index, path: name }));
-    if (send(directories, 0)) send(files, 1);
+    const send = (names: string[], isFile: boolean): boolean =>
+      names.every((name) => sink.add(`,${JSON.stringify(name)}`, { isFile, name }));
+    if (send(directories, false)) send(files, true);
   },
 });

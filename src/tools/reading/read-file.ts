@@ -20,7 +20,12 @@ export const readFileTool = defineTool({
     cursor: common.cursor,
   },
   async run({ path, ...options }, { locate, page, job }) {
-    const { notes, binary } = await readFileOrPart(locate(path), { ...options, mediaBytes: MEDIA_BYTES }, page, job);
+    const { notes, binary } = await readFileOrPart(
+      locate(path),
+      { ...options, mediaBytes: MEDIA_BYTES },
+      page.openText(),
+      job,
+    );
     page.note(...notes);
     if (!binary) return;
     const { data, mimeType } = binary;
@@ -30,6 +35,6 @@ export const readFileTool = defineTool({
         data: Buffer.from(data).toString('base64'),
         mimeType,
       };
-    else page.add(describeUnread(binary, path));
+    else page.answer(describeUnread(binary, path));
   },
 });

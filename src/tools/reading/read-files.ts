@@ -1,10 +1,13 @@
 import * as z from 'zod';
 import { FileJackError } from '../../errors.js';
-import type { Position } from '../../position.js';
+import type { Fields, Sink } from '../../position.js';
 import { describeUnread, readFile } from '../../read/read-file.js';
 import { oneLine, showName, someOf } from '../../text/format.js';
 import type { ToolContext } from '../context.js';
 import { common, defineTool } from '../tool.js';
+
+/** `file` is an index into `paths`. The rest is set once that file's heading has been sent. */
+const FILES_POSITION = { file: 'number', fingerprint: 'identity?', offset: 'number?' } as const satisfies Fields;
 
 export const readFilesTool = defineTool({
   name: 'read_files',
@@ -13,8 +16,9 @@ export const readFilesTool = defineTool({
   arguments: { paths: z.array(z.string()).min(1).max(1000), cursor: common.cursor },
   async run({ paths }, context) {
     const { page, job } = context;
-    for (let index = page.from?.index ?? 0; index < paths.length; index++) {
-      await addFile(context, paths[index] ?? '', index, index === page.from?.index ? page.from : undefined);
+    const sink = page.open(FILES_POSITION);
+    for (let index = sink.from?.file ?? 0; index < paths.length; index++) {
+      await addFile(context, paths[index] ?? '', index, sink);
       if (page.isFull)
         return page.note(
           index + 1 < paths.length ? `still to come: ${someOf(paths.slice(index + 1).map(showName))}` : undefined,
@@ -24,19 +28,20 @@ export const readFilesTool = defineTool({
   },
 });
 
-/** The heading rides on the file's first piece, so that a page never ends on a bare heading. */
+/** The heading and the file's first block are one result, so that a page never ends on a bare heading. */
 async function addFile(
   { page, locate, job, reportFailure }: ToolContext,
   path: string,
-  index: number,
-  resumeAt: Position | undefined,
+  file: number,
+  sink: Sink<string, typeof FILES_POSITION>,
 ): Promise<void> {
-  const from = resumeAt?.mark === undefined ? undefined : resumeAt;
-  let heading = from ? '' : `${index > 0 ? '\n' : ''}==> ${showName(path)} <==\n`;
-  const add = (text: string, at?: Position, onSent?: () => void): boolean => {
-    const isTaken = page.add(heading + text, heading ? { index } : { ...at, index }, onSent);
+  const { fingerprint, offset = 0 } = sink.from?.file === file ? sink.from : {};
+  const from = fingerprint === undefined ? undefined : { fingerprint, offset };
+  let heading = from ? '' : `${file > 0 ? '\n' : ''}==> ${showName(path)} <==\n`;
+  const add = (text: string, at?: typeof from, onSent?: () => void): boolean => {
+    const hasRoom = sink.add(heading + text, heading ? { file } : { ...at, file }, onSent);
     heading = '';
-    return isTaken;
+    return hasRoom;
   };
   if (from) page.note(`continues ${showName(path)}`);
   try {

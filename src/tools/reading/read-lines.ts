@@ -18,7 +18,7 @@ export const readLinesTool = defineTool({
     cursor: common.cursor,
   },
   async run(args, { locate, page, job }) {
-    page.note(...(await readLines(locate(args.path), args, page, job)));
+    page.note(...(await readLines(locate(args.path), args, page.openText(), job)));
     if (page.isFull && Number(args.tail) > 0)
       page.note('the very last lines are on a later page; a smaller tail shows them at once');
   },

@@ -7,7 +7,7 @@ export const rootsListTool = defineTool({
   effect: 'read',
   arguments: { cursor: common.cursor },
   run(_, { workspace, page }) {
-    page.add(JSON.stringify({ roots: describeRoots(workspace) }));
+    page.answer(JSON.stringify({ roots: describeRoots(workspace) }));
     if (workspace.roots.length === 0) page.note(workspace.outside('').resolution);
   },
 });

@@ -1,5 +1,3 @@
-import { type FileJackError, invalid } from '../../errors.js';
-import type { Position } from '../../position.js';
 import { findInFolderOrArchive } from '../../search/archive-listing.js';
 import { type Duplicates, findDuplicates } from '../../search/duplicates.js';
 import type { FoundFile } from '../../search/find-files.js';
@@ -26,25 +24,15 @@ export const searchFilesTool = defineTool({
       showName(workspace.display(path)) + (isDirectory ? '/' : '');
     const place = locate(args.path);
     if (args.duplicates) {
-      const add = ({ paths, size, wasted }: Duplicates, at: Position): boolean => {
+      const formatSet = ({ paths, size, wasted }: Duplicates): string => {
         const names = paths.map((path) => `\n  ${format({ path, isDirectory: false })}`).join('');
-        return page.addLine(
-          `${formatSize(wasted)} wasted by ${paths.length} files of ${formatSize(size)}:${names}`,
-          at,
-        );
+        return `${formatSize(wasted)} wasted by ${paths.length} files of ${formatSize(size)}:${names}`;
       };
-      const summary = await findDuplicates(place, args, { from: page.from, add }, job);
+      const summary = await findDuplicates(place, args, page.lines(formatSet), job);
       const total = `${count(summary.found, 'set')} of duplicates, wasting ${formatSize(summary.wasted)}`;
       return reportSearch(page, summary, { none: 'No duplicates', total, limit: 'max_results' });
     }
-    const { pattern } = args;
-    if (pattern === undefined) throw missingPattern();
-    const summary = await findInFolderOrArchive(
-      place,
-      { ...args, pattern },
-      { from: page.from, add: (file, at) => page.addLine(format(file), at) },
-      job,
-    );
+    const summary = await findInFolderOrArchive(place, args, page.lines(format), job);
     reportSearch(page, summary, {
       none: 'No matches',
       total: count(summary.found, 'match', 'matches'),
@@ -52,10 +40,3 @@ export const searchFilesTool = defineTool({
     });
   },
 });
-
-export function missingPattern(): FileJackError {
-  return invalid(
-    "Invalid parameters for search_files: missing field 'pattern'.",
-    'Give a glob, such as *.ts, or set duplicates.',
-  );
-}

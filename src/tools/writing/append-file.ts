@@ -9,6 +9,6 @@ export const appendFileTool = defineTool({
   arguments: { path: common.path, content: text(), encoding: optionalText() },
   async run(args, { change, page }) {
     const { result } = await change(appendRequest(args));
-    page.add(`Successfully appended ${result} bytes to ${showName(args.path)}`);
+    page.answer(`Successfully appended ${result} bytes to ${showName(args.path)}`);
   },
 });

@@ -9,7 +9,7 @@ export const createDirectoryTool = defineTool({
   arguments: { path: common.path, recursive: flag('Create missing parents; default true') },
   async run(args, { change, page }) {
     const { result: isNew } = await change(mkdirRequest(args));
-    page.add(
+    page.answer(
       isNew
         ? `Successfully created directory ${showName(args.path)}`
         : `The directory ${showName(args.path)} already exists`,

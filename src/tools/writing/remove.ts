@@ -9,7 +9,7 @@ export const removeDirectoryTool = defineTool({
   arguments: { path: common.path, recursive: flag('Also what it holds'), permanent: common.permanent },
   async run(args, { change, page }) {
     await change(removeRequest(args, 'directory'));
-    page.add(`Successfully removed directory ${showName(args.path)}`);
+    page.answer(`Successfully removed directory ${showName(args.path)}`);
   },
 });
 
@@ -20,6 +20,6 @@ export const deleteFileTool = defineTool({
   arguments: { path: common.path, permanent: common.permanent },
   async run(args, { change, page }) {
     await change(removeRequest(args, 'file'));
-    page.add(`Successfully deleted ${showName(args.path)}`);
+    page.answer(`Successfully deleted ${showName(args.path)}`);
   },
 });

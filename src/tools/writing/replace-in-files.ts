@@ -1,16 +1,18 @@
 import { describe } from '../../changes/describe.js';
 import { type ReplacedFile, Replacement, type ReplaceOptions } from '../../changes/ops/replace.js';
-import { collector } from '../../position.js';
+import { collector, type Fields } from '../../position.js';
 import { type GrepHit, grep } from '../../search/grep.js';
 import { withWindows } from '../../text/diff.js';
 import { count, showName, someOf } from '../../text/format.js';
-import { DRY_RUN, showSteps, showStored } from '../change-report.js';
+import { DRY_RUN, showSteps } from '../change-report.js';
 import type { ToolContext, ToolPlace } from '../context.js';
 import { globHint, patternHint } from '../search-report.js';
 import { common, defineTool, flag, text } from '../tool.js';
 
 /** A later page of a dry run plans only this many files, so that paging stays linear. */
 const FILES_PER_PREVIEW_PAGE = 200;
+/** The file at which a dry run goes on, relative to the searched folder. */
+const PREVIEW_POSITION = { path: 'string?' } as const satisfies Fields;
 
 export const replaceInFilesTool = defineTool({
   name: 'replace_in_files',
@@ -32,14 +34,18 @@ export const replaceInFilesTool = defineTool({
   },
   async run(args, context) {
     const { page, job, workspace } = context;
-    if (page.from && !args.dry_run) return showStored(context, page.from.mark ?? '', 'summary');
+    const preview = args.dry_run ? page.open(PREVIEW_POSITION) : undefined;
     const place = context.locate(args.path);
     const replacement = new Replacement(place, args);
-    const next = await replacement.findCandidates(job, page.from?.path, page.from && FILES_PER_PREVIEW_PAGE);
+    const next = await replacement.findCandidates(
+      job,
+      preview?.from?.path,
+      page.isFirst ? undefined : FILES_PER_PREVIEW_PAGE,
+    );
     const warning =
-      page.from || replacement.candidates.length === 0 ? undefined : await nameInUse(context, place, args);
+      !page.isFirst || replacement.candidates.length === 0 ? undefined : await nameInUse(context, place, args);
     // Nothing that can fail comes after the change.
-    const leftOut = page.from ? [] : await replacement.scopeNotes(job);
+    const leftOut = page.isFirst ? await replacement.scopeNotes(job) : [];
     const targets = replacement.candidates.map(({ path }) => path);
     const {
       id,
@@ -47,20 +53,20 @@ export const replaceInFilesTool = defineTool({
       result: files,
     } = await context.change({ targets, dryRun: args.dry_run, build: (plan) => replacement.plan(plan) });
 
-    if (!page.from && files.length > 0) page.note(totals(files));
+    if (page.isFirst && files.length > 0) page.note(totals(files));
     page.note(...leftOut, ...replacement.skipped.notes());
-    if (!page.from && files.length === 0) {
-      page.add(
+    if (page.isFirst && files.length === 0) {
+      page.answer(
         `Nothing was replaced: no match would change${replacement.skipped.any ? ' in the files that were searched (see the notes)' : ''}.`,
       );
       return page.note(globHint(replacement.skipped) ?? patternHint(args.find, args.regex === true, 'regex'));
     }
     page.note(warning);
-    if (!args.dry_run) return showSteps(context, steps, 'summary', id);
+    if (!preview) return showSteps(context, steps, 'summary', id);
     page.note(DRY_RUN);
     for (const [index, step] of steps.entries())
-      if (!page.add(withWindows(await describe(workspace, step)), { path: files[index]?.relative })) return;
-    if (next !== undefined) page.continueAt({ path: next });
+      if (!preview.add(withWindows(await describe(workspace, step)), { path: files[index]?.relative })) return;
+    if (next !== undefined) preview.stopAt({ path: next });
   },
 });
 
@@ -89,7 +95,12 @@ async function nameInUse(
     exclude,
     include_ignored,
   } as const;
-  const { limited } = await grep(place, options, collector(hits), job);
+  const { limited } = await grep(
+    place,
+    options,
+    collector((hit) => hits.push(hit)),
+    job,
+  );
   const names = someOf(hits.map(({ path }) => showName(workspace.display(path))));
   return hits.length === 0 ? undefined : `"${replace}" was already in use, in ${names}${limited ? ' and more' : ''}`;
 }

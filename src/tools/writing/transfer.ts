@@ -15,7 +15,7 @@ export const moveFileTool = defineTool({
   arguments: ends,
   async run(args, { change, page }) {
     const { result: target } = await change(moveRequest(args));
-    page.add(`Successfully moved ${showName(args.from)} to ${showName(target)}`);
+    page.answer(`Successfully moved ${showName(args.from)} to ${showName(target)}`);
   },
 });
 
@@ -27,6 +27,6 @@ export const copyFileTool = defineTool({
   arguments: ends,
   async run(args, { change, page }) {
     const { result: target } = await change(copyRequest(args));
-    page.add(`Successfully copied ${showName(args.from)} to ${showName(target)}`);
+    page.answer(`Successfully copied ${showName(args.from)} to ${showName(target)}`);
   },
 });

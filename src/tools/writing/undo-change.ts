@@ -1,5 +1,5 @@
 import { count } from '../../text/format.js';
-import { DRY_RUN, showNet, showSteps, showStored } from '../change-report.js';
+import { DRY_RUN, showNet, showSteps } from '../change-report.js';
 import { common, defineTool, optionalText } from '../tool.js';
 
 const NOTHING = 'Nothing to undo: the files are as they were.';
@@ -17,14 +17,13 @@ export const undoChangeTool = defineTool({
   },
   async run(args, context) {
     const { own, caller, workspace, job, page } = context;
-    if (page.from && !args.dry_run) return showStored(context, page.from.mark ?? '', 'summary');
     const { id, steps, notes, result } = await own.undo(workspace, args, caller, job);
     const [first] = result.headings;
     const what = args.since ? count(result.headings.length, 'change') : `${first?.tool} ${first?.id}`;
     page.changeId = id;
     page.note(result.preview ? `would undo ${what}` : id && `undid ${what}`, ...notes, result.preview && DRY_RUN);
     if (result.preview) return showNet(context, result.preview, NOTHING);
-    if (steps.every((step) => 'isTransient' in step && step.isTransient)) page.add(NOTHING);
+    if (steps.every((step) => 'isTransient' in step && step.isTransient)) page.answer(NOTHING);
     else await showSteps(context, steps, 'summary', id);
   },
 });

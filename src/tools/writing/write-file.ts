@@ -15,6 +15,6 @@ export const writeFileTool = defineTool({
   },
   async run(args, { change, page }) {
     const { result } = await change(writeRequest(args));
-    page.add(`Successfully wrote ${result} bytes to ${showName(args.path)}`);
+    page.answer(`Successfully wrote ${result} bytes to ${showName(args.path)}`);
   },
 });
