@@ -12,6 +12,8 @@ import { type Call, changeIdIn, inSandbox, outcomeOf, randomFrom, toolsOf, tryTo
 /** Tries one input. True if it was still taken as valid, which shows that inputs get past the first check. */
 type Target = (fuzzer: Fuzzer) => unknown;
 
+/** A call with `since` costs more as the history grows, so a long run starts afresh now and then. */
+const ROUNDS_PER_SERVER = 500;
 const HUNKS =
   '@@ -2,3 +2,3 @@\n line 1 é 日本\n-line 2 é 日本\n+two\n line 3 é 日本\n@@ -300,0 +301,1 @@\n+end\n\\ No newline at end of file\n';
 const PATCHES_OF_MANY = [
@@ -197,18 +199,25 @@ const TARGETS: Record<string, Target> = {
 };
 
 /** Gives the number of inputs, and for some targets how many were still taken as valid. */
-export function fuzz({ rounds, seed }: { rounds: number; seed: number }) {
-  return inSandbox(async (sandbox) => {
-    const fuzzer = new Fuzzer(sandbox, await sandbox.serve('--max-reply-bytes=1024'), randomFrom(seed));
-    // Damage tests nothing in a file that is refused even when it is whole.
-    fuzzer.restoreFiles();
-    for (const call of Object.values(CALLS_ON).flat()) await fuzzer.server.call(...call);
-    for (const patch of PATCHES_OF_MANY) await fuzzer.server.call('apply_changes', { patch, dry_run: true });
-    const accepted: Record<string, number> = {};
-    for (const [name, target] of Object.entries(TARGETS)) {
+export async function fuzz({ rounds, seed }: { rounds: number; seed: number }) {
+  const random = randomFrom(seed);
+  const accepted: Record<string, number> = {};
+  let inputs = 0;
+  for (let left = rounds; left > 0; left -= ROUNDS_PER_SERVER) {
+    await inSandbox(async (sandbox) => {
+      const fuzzer = new Fuzzer(sandbox, await sandbox.serve('--max-reply-bytes=1024'), random);
+      // Damage tests nothing in a file that is refused even when it is whole.
       fuzzer.restoreFiles();
-      for (let round = 0; round < rounds; round++) if (await target(fuzzer)) accepted[name] = (accepted[name] ?? 0) + 1;
-    }
-    return { inputs: rounds * Object.keys(TARGETS).length, accepted };
-  });
+      for (const call of Object.values(CALLS_ON).flat()) await fuzzer.server.call(...call);
+      for (const patch of PATCHES_OF_MANY) await fuzzer.server.call('apply_changes', { patch, dry_run: true });
+      for (const [name, target] of Object.entries(TARGETS)) {
+        fuzzer.restoreFiles();
+        // A file takes several times as long to try as any other input.
+        const tries = Math.min(left, ROUNDS_PER_SERVER) / (name === 'files' ? 4 : 1);
+        for (let round = 0; round < tries; round++, inputs++)
+          if (await target(fuzzer)) accepted[name] = (accepted[name] ?? 0) + 1;
+      }
+    });
+  }
+  return { inputs, accepted };
 }

@@ -16,7 +16,7 @@ function callsFor({ pick, below }: Random, lane: number): CallMaker[] {
   const shared = () => `tree/d${below(5)}/f${below(10)}.txt`;
   const creation = () => `*** Begin Patch\n*** Add File: ${own(`f${below(5)}`)}\n+line\n*** End Patch\n`;
   const onSamples = SAMPLE_CALLS.map(([name, args]): CallMaker => [name, () => args]);
-  const others = weighted([
+  const everyday = weighted([
     [20, 'read_file', () => ({ path: pick([shared(), 'long.txt', 'wide.txt', 'missing', '.env', '/', 'tree']) })],
     [5, 'read_files', () => ({ paths: [shared(), 'missing', 'long.txt'] })],
     [10, 'read_lines', () => ({ path: 'long.txt', start_line: 1 + below(30_000) })],
@@ -37,10 +37,12 @@ function callsFor({ pick, below }: Random, lane: number): CallMaker[] {
     [1, 'outline', () => ({ path: 'tree' })],
     [1, 'copy_file', () => ({ from: 'tree/d0', to: own(pick(['packed.zip', 'packed.tar.gz'])), overwrite: true })],
     [1, 'apply_changes', () => ({ patch: creation() })],
-    [1, 'list_changes', (since) => ({ since })],
-    [1, 'undo_change', (since) => ({ since, dry_run: true })],
   ]);
-  return [...others, ...others, ...onSamples];
+  const onHistory: CallMaker[] = [
+    ['list_changes', (since) => ({ since })],
+    ['undo_change', (since) => ({ since, dry_run: true })],
+  ];
+  return [...everyday, ...everyday, ...onSamples, ...onHistory];
 }
 
 /** Runs mixed calls, some of them cancelled, and looks at the server's descriptors, children and memory between spells. */
