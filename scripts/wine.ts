@@ -1,5 +1,6 @@
 // Runs the tests as Windows Node under Wine, on Linux x64: npm run test:wine [-- VITEST-ARGUMENTS]
-// It needs wine, the mingw-w64 binutils and micromamba. WINE_NODE picks a release of Node, such as 22.14.
+// It needs wine with its preloader, the mingw-w64 binutils and micromamba. Without the preloader, Linux now and then
+// puts a new program's heap at an address that Wine needs. WINE_NODE picks a release of Node, such as 22.14.
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -15,7 +16,7 @@ const NODE_FOLDER = join(HOME, `node-${NODE_RELEASE}`);
 /** A copy of the project with Windows' native packages. It is drive F:. */
 const COPY = join(HOME, 'project');
 const PROGRAMS = {
-  [WINE]: "Debian's wine and wine64",
+  [WINE]: "Debian's wine, wine64 and wine64-preloader",
   'x86_64-w64-mingw32-ld': "Debian's binutils-mingw-w64-x86-64",
   micromamba: 'micromamba',
 };
