@@ -2,14 +2,18 @@ import { defineConfig } from 'vitest/config';
 import { PLACE } from './test/support/needs.ts';
 import { SkipReporter } from './test/support/skip-reporter.ts';
 
+/** These watch their own process's threads or memory. The other files share a process, which loads the client once. */
+const ALONE = ['test/documents/idle-worker.test.js'];
+
 export default defineConfig({
   define: { FILEJACK_VERSION: '"test"' },
   test: {
-    include: ['test/**/*.test.js'],
+    projects: [
+      { extends: true, test: { name: 'shared', include: ['test/**/*.test.js'], exclude: ALONE, isolate: false } },
+      { extends: true, test: { name: 'alone', include: ALONE } },
+    ],
     reporters: ['default', new SkipReporter()],
     testTimeout: PLACE === 'Wine' || PLACE === 'exFAT' ? 180_000 : 60_000,
-    // Tests leave nothing behind in their process, so one worker runs many files and loads the client once.
-    isolate: false,
     maxWorkers: 2,
   },
 });

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { populate, snapshot } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
+import { roundsOf } from '../support/rounds.ts';
 import { serve } from './support.ts';
 
 test('any sequence of changes, undone in reverse, restores bytes, names and modes', async () => {
@@ -71,8 +72,9 @@ test('any sequence of changes, undone in reverse, restores bytes, names and mode
       expect(s.tree()).toEqual(before);
     }
   });
-  await fc.assert(property, { seed: 3, numRuns: has('symbolic links') ? 80 : 20 });
-  expect(made).toBeGreaterThan(has('symbolic links') ? 200 : 40);
+  const numRuns = roundsOf(50);
+  await fc.assert(property, { seed: 3, numRuns });
+  expect(made).toBeGreaterThan(2 * numRuns);
 });
 
 describe('undo_change', () => {

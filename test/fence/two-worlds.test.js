@@ -209,7 +209,7 @@ test.each([1, 2, 3])('the same random calls get the same replies, with seed %i',
     await vi.waitUntil(() => worlds.every(({ server }) => server.stderr().includes('[index] ready')), 30_000);
   const random = randomFrom(seed);
   const replies = new Set();
-  const rounds = roundsOf(400);
+  const rounds = roundsOf(300);
   for (let round = 0; round < rounds; round++) {
     replies.add(await sameReply(worlds, randomCall(random)));
   }

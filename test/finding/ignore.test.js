@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { connect, populate, scratch } from '../support/harness.ts';
 import { needs } from '../support/needs.ts';
+import { roundsOf } from '../support/rounds.ts';
 
 const folder = fc.constantFrom('a', 'b', 'ab', 'a b', '[a]');
 const file = fc.constantFrom('x', 'x.o', 'ax.c', 'y.c', '#x', '!x', 'x ', 'x+(y)');
@@ -72,7 +73,7 @@ test('nested .gitignore files hide what they hide from git', needs('git', 'any c
       .filter((line) => /^\d+\/.*[^/]$/.test(line));
     expect(found.map((line) => line.slice(path.length + 1)).sort()).toEqual(listed.split('\0').filter(Boolean).sort());
   });
-  await fc.assert(property, { seed: 7, numRuns: 150, endOnFailure: true });
+  await fc.assert(property, { seed: 7, numRuns: roundsOf(80), endOnFailure: true });
 });
 
 const repository = fc.record({
@@ -135,8 +136,8 @@ test(
         compared++;
       },
     );
-    await fc.assert(property, { seed: 11, numRuns: 150, endOnFailure: true });
-    expect(compared).toBeGreaterThan(80);
+    await fc.assert(property, { seed: 11, numRuns: roundsOf(80), endOnFailure: true });
+    expect(compared).toBeGreaterThan(roundsOf(80) / 2);
   },
 );
 

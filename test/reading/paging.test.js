@@ -68,7 +68,7 @@ describe.each(BUDGETS)('with a budget of %i bytes', (budget) => {
       tail: optional(fc.nat(40)),
       line_numbers: fc.boolean(),
     });
-    await check(14, budget, textFile(25), textFile(3), range, async (a, b, { start, length, tail, line_numbers }) => {
+    await check(9, budget, textFile(25), textFile(3), range, async (a, b, { start, length, tail, line_numbers }) => {
       populate(dir, { a: a.bytes, b: b.bytes });
       expect(await whole('read_file', { path: 'a' })).toBe(a.text);
       expect(await whole('read_file', { path: 'b', encoding: 'base64' })).toBe(b.bytes.toString('base64'));

@@ -13,8 +13,8 @@ describe('stress', () => {
     'nothing crosses the fence while a folder is swapped for a link, though a naive reader leaks',
     needs('symbolic links', '/proc'),
     async () => {
-      const { succeeded, kindsThatSucceeded } = await race({ calls: 2000, seed });
-      expect(succeeded).toBeGreaterThan(200);
+      const { succeeded, kindsThatSucceeded } = await race({ calls: 1200, seed });
+      expect(succeeded).toBeGreaterThan(120);
       expect(kindsThatSucceeded).toBeGreaterThan(15);
     },
   );

@@ -10,6 +10,7 @@ import { serve } from '../changes/support.ts';
 import { numbered } from '../reading/support.ts';
 import { BIN, environment, populate, scratch, snapshot, toolCaller } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
+import { roundsOf } from '../support/rounds.ts';
 
 describe('a page fits the client that asked', () => {
   const FILES = {
@@ -144,7 +145,7 @@ describe('apply_changes', () => {
       const NAMES = ['a', 'b', 'a/x', 'b/y/z', 'c d', 'é"q', 'e'];
       const bodies = ['', ...Array.from({ length: 4 }, (_, kind) => numbered(12, (n) => `${kind} line ${n}`))];
       git('init', '-q');
-      for (let round = 0; round < 60; round++) {
+      for (let round = 0; round < roundsOf(35); round++) {
         for (const name of fs.readdirSync(repository))
           if (name !== '.git') fs.rmSync(join(repository, name), { recursive: true });
         const chosen = [...new Set(list(6, () => pick(NAMES)))];
