@@ -6,6 +6,8 @@ import { fold } from '../text/names.js';
 
 const MAX_PATH_CHARS = 4096;
 const MAX_DEPTH = 256;
+/** Windows reports a longer name as a missing one. */
+const WINDOWS_OVERLONG_NAME = /(?:^|[\\/])[^\\/]{256}/;
 const WINDOWS_DEVICE = /^(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|$)/i;
 const WINDOWS_SHORT_NAME = /^[^.]{1,6}~\d{1,6}(?:\.[^.]{1,3})?$/;
 
@@ -37,6 +39,9 @@ export class PathRules {
     if (path === '') throw invalid('The path is empty.', 'Give a path; "." is the first root.');
     if (path.includes('\0') || !path.isWellFormed()) {
       throw invalid('The path has a NUL or a lone surrogate in it.', 'Remove that character.');
+    }
+    if (this.platform === 'win32' && WINDOWS_OVERLONG_NAME.test(path)) {
+      throw invalid('A name is too long for the file system.', 'Use a shorter name.');
     }
     const fromHome = path === '~' || path.startsWith('~/') || path.startsWith(`~${this.separator}`);
     return fromHome ? this.home + path.slice(1) : path;

@@ -5,6 +5,8 @@ import type { Workspace } from '../fence/workspace.js';
 import type { Job } from '../job.js';
 import { ArchivePlace } from './archive.js';
 import { digest, digestOfSource } from './digest.js';
+import { expectNoHiddenMember } from './hidden-members.js';
+import { fileSource } from './source.js';
 
 export interface Metadata {
   size: number;
@@ -43,7 +45,13 @@ export async function getMetadata(
     readonly: (entry.mode & 0o222) === 0 || !workspace.permits(place.path, 'write', entry.kind === 'dir'),
   };
   if (hash) await place.ready(job);
-  if (hash && entry.kind !== 'dir') metadata.sha256 = await closing(place.open(), (file) => digest(file, job));
+  if (hash && entry.kind !== 'dir') {
+    metadata.sha256 = await closing(place.open(), async (file) => {
+      // A hash of all the members would confirm a guess at a hidden one.
+      await expectNoHiddenMember(fileSource(workspace, file), place.shown, job);
+      return digest(file, job);
+    });
+  }
   return { metadata, note: place.note };
 }
 
@@ -54,6 +62,8 @@ export async function exists(place: Place, job: Job): Promise<boolean> {
 async function memberMetadata(place: ArchivePlace, hash: boolean, job: Job): Promise<Metadata> {
   const inner = place.existing();
   const { kind, member } = inner;
+  const source = hash && kind === 'file' ? await place.open(inner, job) : undefined;
+  if (source) await expectNoHiddenMember(source, place.shown, job);
   return {
     size: member?.size ?? 0,
     is_file: kind === 'file',
@@ -63,6 +73,6 @@ async function memberMetadata(place: ArchivePlace, hash: boolean, job: Job): Pro
     modified: new Date(member?.mtimeMs || 0).toISOString(),
     permissions: (member?.mode ?? (kind === 'dir' ? 0o555 : 0o444)).toString(8).padStart(3, '0'),
     readonly: true,
-    ...(hash && kind === 'file' ? { sha256: await digestOfSource(await place.open(inner, job), job) } : {}),
+    ...(source && { sha256: await digestOfSource(source, job) }),
   };
 }

@@ -13,7 +13,7 @@ import { settle } from '../reading/support.ts';
 import { connect, populate, scratch, snapshot } from '../support/harness.ts';
 import { has, needs } from '../support/needs.ts';
 import { roundsOf } from '../support/rounds.ts';
-import { DOORS, link } from './doors.ts';
+import { DOORS, knock, link } from './doors.ts';
 
 const keyOf = (word) => `-----BEGIN PRIVATE KEY-----\n${word.repeat(16)}\n-----END PRIVATE KEY-----\n`;
 const LONG_AGO = 1_600_000_000;
@@ -197,6 +197,17 @@ async function sameReply(worlds, call) {
   expect.soft(second).toBe(first);
   return first;
 }
+
+test('an archive that hides members gets the same replies through every door', async () => {
+  const worlds = [await world('MC4C', false, [], 'off'), await world('MC4X', true, [], 'off')];
+  for (const path of ['packs/in.zip', 'packs/in.tar', 'packs/in.zip/.env', 'packs/in.tar/deploy_key'])
+    for (const door of DOORS)
+      await sameReply(worlds, async ({ server }) => {
+        const { reply, id } = await knock(server, door, path);
+        if (id) await server.ok('undo_change', { id });
+        return [door.name, path, reply];
+      });
+});
 
 test.each([1, 2, 3])('the same random calls get the same replies, with seed %i', async (seed) => {
   const flags = seed === 3 ? ['--max-reply-bytes', '512'] : [];
