@@ -84,6 +84,8 @@ const results = await Promise.all([
     format: 'cjs',
     outExtension: { '.js': '.cjs' },
     external: ['@vscode/ripgrep'],
+    // The SDK's build for browsers differs only in its JSON Schema validator, which is unused here, and far smaller.
+    conditions: ['browser'],
     plugins: [withoutReaders, lazyLibraries],
     define: { ...shared.define, 'import.meta.url': '__moduleUrl' },
     banner: {

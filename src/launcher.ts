@@ -1,9 +1,21 @@
 // The binary. It runs the bundle from the bytecode that the build saved, which starts faster than compiling it anew.
-import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
+import { crc32 } from 'node:zlib';
+
+// Node's own modules have saved bytecode too, which V8 refuses once a flag has changed. So these are loaded first.
+for (const name of [
+  'child_process',
+  'os',
+  'perf_hooks',
+  'stream/promises',
+  'timers/promises',
+  'worker_threads',
+  'module',
+])
+  require(`node:${name}`);
 
 // Calls leave only short-lived garbage, so V8's roomy defaults would double our memory and gain no speed.
 setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30');
@@ -12,10 +24,10 @@ const bundle = join(__dirname, 'main.cjs');
 const source = readFileSync(bundle);
 
 // V8 compares only the length of a cache's source, so the file's name must tell bundles apart, and builds of Node too.
-const hash = createHash('sha256').update(source).update(`${process.version} ${process.platform} ${process.arch}`);
+const hash = crc32(`${process.version} ${process.platform} ${process.arch}`, crc32(source));
 
 // scripts/code-cache.ts uses these exports to write the cache.
-export const cacheFile = join(__dirname, `main-${hash.digest('hex').slice(0, 32)}.cache`);
+export const cacheFile = join(__dirname, `main-${hash.toString(16)}.cache`);
 export const script = new Script(`(function(require,__filename,__load){\n${source}\n})`, {
   filename: 'filejack/dist/main.cjs',
   lineOffset: -1,

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
+import { crc32 } from 'node:zlib';
 import { makeDirectory } from './operator-files.js';
 import { attempt } from './os-error.js';
 
@@ -12,10 +12,7 @@ const NATIVE_PACKAGES = ['@vscode/ripgrep', 'koffi'];
 export function copyInstall(script: string, parent: string, version: string): string {
   return attempt(parent, () => {
     const dist = dirname(script);
-    const build = createHash('sha256')
-      .update(fs.readFileSync(join(dist, 'main.cjs')))
-      .digest('hex')
-      .slice(0, 8);
+    const build = crc32(fs.readFileSync(join(dist, 'main.cjs'))).toString(16);
     const folder = join(parent, `${version}-${build}`);
     if (!fs.existsSync(folder)) {
       // The rename keeps a copy that was cut short from being used.

@@ -1,3 +1,4 @@
+import type { Hash } from 'node:crypto';
 import type { Job } from '../job.js';
 import type { Bytes } from '../text/encoding.js';
 import { formatSize } from '../text/format.js';
@@ -5,10 +6,14 @@ import type { Source } from './source.js';
 
 const CHUNK_BYTES = 512 << 10;
 
+/** Loading node:crypto at first use keeps it out of start-up. */
+export function newSha256(): Hash {
+  return process.getBuiltinModule('node:crypto').createHash('sha256');
+}
+
 /** The SHA-256 of `bytes`, in constant memory. `onChunk` sees each chunk before its buffer is reused. */
 export async function digest(bytes: Bytes, job: Job, onChunk?: (chunk: Buffer) => void): Promise<string> {
-  // Loading node:crypto at first use keeps it out of start-up.
-  const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
+  const hash = newSha256();
   const scratch = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, bytes.size));
   for (let offset = 0; offset < bytes.size; offset += CHUNK_BYTES) {
     const chunk = bytes.readInto(scratch, offset);
@@ -23,7 +28,7 @@ export async function digest(bytes: Bytes, job: Job, onChunk?: (chunk: Buffer) =
 
 export async function digestOfSource({ bytes, stream }: Source, job: Job): Promise<string> {
   if (!stream) return digest(bytes, job);
-  const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
+  const hash = newSha256();
   for await (const chunk of stream.produce()) {
     job.throwIfCancelled();
     hash.update(chunk);
@@ -32,5 +37,5 @@ export async function digestOfSource({ bytes, stream }: Source, job: Job): Promi
 }
 
 export function sha256Of(bytes: Buffer): string {
-  return process.getBuiltinModule('node:crypto').createHash('sha256').update(bytes).digest('hex');
+  return newSha256().update(bytes).digest('hex');
 }

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { askTables } from '../documents/tables/client.js';
 import { type Hints, parseHints } from '../documents/tables/hints.js';
 import type { TableAnswer, TableJob } from '../documents/tables/protocol.js';
@@ -7,6 +6,7 @@ import type { Place } from '../fence/place.js';
 import { type CacheSlot, hasSettled } from '../fence/stamp-cache.js';
 import type { Job } from '../job.js';
 import { withSource } from '../read/archive.js';
+import { newSha256 } from '../read/digest.js';
 import type { Source } from '../read/source.js';
 import { type Loaded, readSheetsOrText } from './content.js';
 import { SqliteFile } from './sqlite-file.js';
@@ -77,7 +77,7 @@ async function ask(
 
 async function versionOf({ bytes, content }: Loaded, hints: Hints, job: Job): Promise<string> {
   const log = (content.kind === 'sqlite' && content.log) || new Uint8Array();
-  const hash = createHash('sha256').update(JSON.stringify([{ ...content, log: log.length }, hints]));
+  const hash = newSha256().update(JSON.stringify([{ ...content, log: log.length }, hints]));
   for (const part of [log, bytes])
     for (let at = 0; at < part.length; at += BLOCK_BYTES) {
       hash.update(part.subarray(at, at + BLOCK_BYTES));
