@@ -26,6 +26,8 @@ interface Contents {
   readonly kinds: Kind[];
   /** Filled in on demand, and good for as long as `rules` are the ones in force. */
   verdicts: Uint8Array;
+  /** The answer of `filesIfNoneIgnored` by those verdicts, once a walk has asked. */
+  files: readonly number[] | false | undefined;
   rules: IgnoreRules | undefined;
   /** What `rules` were made from, if that is cheaper to check than to make them again. */
   basis: { outer: IgnoreRules | undefined; ignoreFile: Entry | undefined } | undefined;
@@ -151,6 +153,19 @@ export class Folder {
     return verdicts[index] ?? Verdict.denied;
   }
 
+  /** The indexes of the regular files that policy allows, or false if ignore rules hide one. Later walks reuse it. */
+  filesIfNoneIgnored(): readonly number[] | false {
+    const { contents, kinds } = this;
+    const isKept = this.outerRules !== null && this.verdicts === contents.verdicts;
+    if (isKept && contents.files !== undefined) return contents.files;
+    const allowed: number[] = [];
+    for (let index = 0; index < kinds.length; index++)
+      if (kinds[index] === 'file' && this.verdict(index) !== Verdict.denied) allowed.push(index);
+    const files = allowed.every((index) => this.verdict(index) === Verdict.shown) && allowed;
+    if (isKept) contents.files = files;
+    return files;
+  }
+
   nameAt(index: number): string {
     return this.names[index] ?? '';
   }
@@ -229,6 +244,7 @@ export class Folder {
     if (contents.rules === rules) return;
     contents.rules = rules;
     contents.verdicts = new Uint8Array(contents.names.length);
+    contents.files = undefined;
   }
 
   private holds(name: string): boolean {
@@ -259,7 +275,7 @@ function readContents(workspace: Workspace, path: string): Contents {
   const cached = cache.get(path);
   if (cached) return cached;
   const { entry, names, kinds } = workspace.disk.listWithEntry(path);
-  const blank = { rules: undefined, basis: undefined, entered: undefined, kept: undefined };
+  const blank = { files: undefined, rules: undefined, basis: undefined, entered: undefined, kept: undefined };
   return cache.set(path, entry, { path, entry, names, kinds, verdicts: new Uint8Array(names.length), ...blank });
 }
 

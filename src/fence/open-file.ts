@@ -36,6 +36,7 @@ export class OpenFile implements Bytes {
   }
 
   readInto(target: Buffer, offset: number): Buffer {
+    if (this.whole) return target.subarray(0, this.whole.copy(target, 0, Math.min(offset, this.whole.length)));
     return this.readLive(target.subarray(0, Math.max(0, this.size - offset)), offset);
   }
 

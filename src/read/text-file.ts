@@ -145,7 +145,8 @@ export class TextFile {
 
 export function fingerprintOf({ bytes, entry }: Source, size = bytes.size): string {
   const window = Math.min(size, FINGERPRINT_WINDOW_BYTES);
-  const ends = crc32(bytes.read(size - window, window), crc32(bytes.read(0, window), Number(entry.ino) % 2 ** 32));
+  const scratch = Buffer.allocUnsafe(window);
+  const ends = crc32(bytes.readInto(scratch, size - window), crc32(bytes.readInto(scratch, 0), Number(entry.ino) % 2 ** 32));
   return [size, ends, crc32(String(entry.mtimeMs))].map((part) => part.toString(36)).join('.');
 }
 

@@ -90,18 +90,14 @@ async function* batches(
   const wants = scope.glob ? walk.matching(scope.glob) : walk.admits.bind(walk);
   const capacity = scope.from === undefined ? FIRST_BATCH_FILES : LATER_PAGE_FILES;
   let batch = new Prefilter(start, query, skipped, capacity, job, indexFilter);
+  const isNarrowed = Boolean(scope.glob || scope.exclude?.length || scope.skipsHistory);
   let seen = 0;
   for (const folder of walk.folders()) {
     indexFilter?.visit(folder);
     const first = folder.relative === fromFolder ? folder.seek(fromName) : 0;
-    const wanted: number[] = [];
-    let files = 0;
-    for (let index = 0; index < folder.kinds.length; index++) {
-      if (job.dueAt(index)) await job.pause();
-      if (folder.kinds[index] !== 'file') continue;
-      files++;
-      if (index >= first && wants(folder, index)) wanted.push(index);
-    }
+    // A huge folder is judged a file at a time, so that other calls can run in between.
+    const takesAll = !isNarrowed && first === 0 && folder.kinds.length <= FILTERED_AT_ONCE;
+    const wanted = (takesAll && folder.filesIfNoneIgnored()) || (await selected(folder, first, wants, job));
     seen += wanted.length;
     const [head] = wanted;
     if (head !== undefined) batch.firstPath ??= folder.relative + folder.nameAt(head);
@@ -111,7 +107,7 @@ async function* batches(
         : (indexFilter?.filter(folder, wanted) ?? { left: wanted, preselected: undefined, examined: 0 });
     if (scope.from !== undefined) batch.addEffort(examined);
     while (left.length > 0 || batch.isFull) {
-      if (left.length > 0) left = batch.add(folder, left, left.length === files, preselected);
+      if (left.length > 0) left = batch.add(folder, left, preselected);
       if (!batch.isFull) continue;
       yield batch;
       batch = new Prefilter(start, query, skipped, Math.min(2 * batch.capacity, MAX_BATCH_FILES), job, indexFilter);
@@ -123,7 +119,27 @@ async function* batches(
   yield batch;
 }
 
-async function filterInParts(indexFilter: IndexFilter, folder: Folder, wanted: number[], job: Job): Promise<Filtered> {
+/** The folder's files from the index `first` on that `wants` takes. */
+async function selected(
+  folder: Folder,
+  first: number,
+  wants: (folder: Folder, index: number) => boolean,
+  job: Job,
+): Promise<number[]> {
+  const wanted: number[] = [];
+  for (let index = first; index < folder.kinds.length; index++) {
+    if (job.dueAt(index)) await job.pause();
+    if (folder.kinds[index] === 'file' && wants(folder, index)) wanted.push(index);
+  }
+  return wanted;
+}
+
+async function filterInParts(
+  indexFilter: IndexFilter,
+  folder: Folder,
+  wanted: readonly number[],
+  job: Job,
+): Promise<Filtered> {
   const parts: Filtered[] = [];
   for (let from = 0; from < wanted.length; from += FILTERED_AT_ONCE) {
     parts.push(indexFilter.filter(folder, wanted.slice(from, from + FILTERED_AT_ONCE)));

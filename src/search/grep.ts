@@ -12,7 +12,6 @@ import { type Context, checkQuery, countLines, matchingLines, type RawLine, wind
 import { OrderedSkips } from './ordered-skips.js';
 import { Query } from './query.js';
 import { searchablesAt } from './searchables.js';
-import { Skipped } from './skipped.js';
 import type { SearchSummary } from './summary.js';
 import {
   type GroupOptions,
@@ -182,7 +181,7 @@ class Search {
         midway.readOffset ?? (await offsetOfLine(first.text, midway.readLine ?? 1, job)) ?? first.text.knownSize;
     // The next page starts some lines back, for context. Reading at least this many ensures that it starts further on.
     if (!this.query.spansLines) group.mayStopAfter = 2 * this.context + 1;
-    const { found, files } = summary;
+    let beforeFile = { found: summary.found, files: summary.files };
     const recent: RawLine[] = [];
     let lastMatch: RawLine | undefined;
     reading: for await (const lines of matchingLines(group, this.query, this.around, midway?.readLine ?? 1, job)) {
@@ -190,6 +189,7 @@ class Search {
         const isMatch = raw.column !== undefined;
         const isNewFile = raw.subject !== recent[0]?.subject;
         if (isNewFile) recent.length = 0;
+        if (isNewFile) beforeFile = { found: summary.found, files: summary.files };
         recent.push(raw);
         while ((recent[0] as RawLine).line < raw.line - this.context) recent.shift();
         const isNew = raw.line >= (from?.line ?? 0);
@@ -217,15 +217,11 @@ class Search {
         readLine: await lineAtOffset(first.text, offset, job),
       });
     } else if (!this.hasRoom && !this.sink.from) {
-      // The first page filled up in this group, so its matches are counted afresh for the total.
-      Object.assign(summary, { found, files });
-      // Opened again, since on macOS ripgrep has moved the offsets of the descriptors that it read.
-      const candidates = group.subjects.map(({ candidate }) => candidate);
-      for await (const again of openGroups(this.place, candidates, this.opening, new Skipped(), job)) {
-        again.mayStopAfter = group.mayStopAfter;
-        await this.count(again);
-        if (again.stoppedAt !== undefined) summary.timedOut = true;
-      }
+      // The first page is full. For the total, the matches are counted from the top of the file that filled it.
+      Object.assign(summary, beforeFile);
+      const rest = group.startingAt((recent[0] as RawLine).subject);
+      await this.count(rest);
+      if (rest.stoppedAt !== undefined) summary.timedOut = true;
     }
   }
 

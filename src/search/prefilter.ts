@@ -100,7 +100,7 @@ export class Prefilter {
    * Takes as many of a folder's files as fit, and gives back the rest. If they are all that it has, ripgrep is given
    * the folder.
    */
-  add(folder: Folder, indexes: number[], isWhole: boolean, preselected?: ReadonlySet<number>): number[] {
+  add(folder: Folder, indexes: readonly number[], preselected?: ReadonlySet<number>): readonly number[] {
     this.firstPath ??= folder.relative + folder.nameAt(indexes[0] ?? 0);
     const withheld = new Set<number>();
     let taken = indexes.length;
@@ -108,7 +108,7 @@ export class Prefilter {
     const isLocal = (index: number): boolean => !folder.isCloudOnly(index);
     if (preselected && indexes.every((index) => preselected.has(index)))
       for (const index of indexes) withheld.add(index);
-    else if (canScanByPath(folder) && isWhole && !preselected && indexes.every(isLocal))
+    else if (canScanByPath(folder) && !preselected && isEveryFile(folder, indexes) && indexes.every(isLocal))
       this.addOperand(`./${folder.relative}`);
     else if (canScanByPath(folder)) {
       taken = 0;
@@ -147,24 +147,18 @@ export class Prefilter {
     const [unchanged, reported] = await this.outcome();
     const all: Candidate[] = [];
     const toCheck: [Candidate, isFiltered: boolean][] = [];
-    for (const { folder, indexes, withheld, preselected } of this.byFolder) {
+    for (const files of this.byFolder) {
+      const { folder, preselected } = files;
       const isUnchanged = unchanged.has(folder);
-      const names = reported.get(`./${folder.relative}`);
-      const ruledOut: number[] = [];
-      for (const index of indexes) {
-        const name = folder.nameAt(index);
-        if (isUnchanged && !names?.has(name) && !withheld.has(index) && isFilterable(name)) {
-          ruledOut.push(index);
-          continue;
-        }
-        const candidate = Object.assign(
-          candidateAt(folder, index),
-          this.indexFilter?.hooksFor(folder, index, preselected?.has(index) === true),
-        );
+      for (const index of isUnchanged ? this.notRuledOut(files, reported) : files.indexes) {
+        const isPreselected = preselected?.has(index) === true;
+        const candidate = {
+          ...candidateAt(folder, index),
+          ...this.indexFilter?.hooksFor(folder, index, isPreselected),
+        };
         all.push(candidate);
-        if (!preselected?.has(index)) toCheck.push([candidate, isUnchanged || !isFilterable(name)]);
+        if (!isPreselected) toCheck.push([candidate, isUnchanged || !isFilterable(folder.nameAt(index))]);
       }
-      if (ruledOut.length > 0) this.indexFilter?.remember(folder, ruledOut);
       if (this.job.due) await this.job.pause();
     }
     const dropped = new Set(toCheck.map(([candidate]) => candidate));
@@ -186,6 +180,18 @@ export class Prefilter {
   /** A file over the operator's limit is never read, so that being listed as skipped tells nothing of its content. */
   private get maxBytes(): number {
     return Math.min(MAX_FILTERED_BYTES, this.top.workspace.policy.options.max_file_size || MAX_FILTERED_BYTES);
+  }
+
+  /** For a folder that has not changed since ripgrep scanned it. The index is told of the files that are ruled out. */
+  private notRuledOut({ folder, indexes, withheld }: FolderFiles, reported: Map<string, Set<string>>): number[] {
+    const names = reported.get(`./${folder.relative}`);
+    const [kept, ruledOut]: [number[], number[]] = [[], []];
+    for (const index of indexes) {
+      const name = folder.nameAt(index);
+      (names?.has(name) || withheld.has(index) || !isFilterable(name) ? kept : ruledOut).push(index);
+    }
+    if (ruledOut.length > 0) this.indexFilter?.remember(folder, ruledOut);
+    return kept;
   }
 
   private addOperand(path: string): void {
@@ -273,6 +279,10 @@ export class Prefilter {
 /** Whether ripgrep can be told its path, and its timestamps would show a change to it. */
 function canScanByPath(folder: Folder): boolean {
   return folder.isWatchable && folder.relative.isWellFormed();
+}
+
+function isEveryFile({ kinds }: Folder, indexes: readonly number[]): boolean {
+  return kinds.reduce((files, kind) => files + Number(kind === 'file'), 0) === indexes.length;
 }
 
 /** A document's text is not in its bytes, and ripgrep cannot be told a name that is not UTF-8. */

@@ -98,6 +98,14 @@ export class TextGroup {
     if (subject.text.source.file) this.files.push(subject.text.source.file);
   }
 
+  /** The same texts from `subject` on, for another run of ripgrep. They stay open for as long as this group does. */
+  startingAt(subject: Subject): TextGroup {
+    const rest = new TextGroup(this.kind);
+    for (const each of this.subjects.slice(this.subjects.indexOf(subject))) rest.add(each);
+    rest.mayStopAfter = this.mayStopAfter;
+    return rest;
+  }
+
   get isFull(): boolean {
     if (this.kind !== 'joined') return this.kind === 'single' || isFullRun(this.files);
     const bytes = this.subjects.reduce((sum, { text }) => sum + text.knownSize, 0);

@@ -23,7 +23,7 @@ import { trace } from './trace.js';
 /** What the index makes of some files of a folder. Each is named by its index in the folder's listing. */
 export interface Filtered {
   /** The files that it could not rule out, in order. */
-  readonly left: number[];
+  readonly left: readonly number[];
   /** Those of them that the prefilter would keep too, so that it need not scan them. */
   readonly preselected: ReadonlySet<number> | undefined;
   /** How many files needed a `stat`, which takes time too. */
@@ -35,6 +35,8 @@ export interface Purpose {
   readonly isReplace: boolean;
   readonly isLaterPage: boolean;
 }
+
+const NOTHING_LEFT: Filtered = { left: [], preselected: undefined, examined: 0 };
 
 let idleSigner: WeakRef<Signer> | undefined;
 
@@ -83,16 +85,25 @@ export class IndexFilter {
       : { rulesOut: (text) => this.rulesOut(folder, at, text) };
   }
 
-  filter(folder: Folder, wanted: number[]): Filtered {
-    const { busy, tally, index } = this;
+  filter(folder: Folder, wanted: readonly number[]): Filtered {
+    const { busy, tally, index, needs } = this;
     const records = busy && index.store.find(folder);
-    const ruledOut = this.earlierScan?.ruledOutIn(folder);
     const watches = this.purpose.isReplace ? undefined : index.watches;
+    if (records) records.usedAt = this.now;
+    const isProved = (at: number): boolean =>
+      records !== undefined &&
+      watches !== undefined &&
+      busy !== undefined &&
+      records.isProvedByEvents(at, watches, busy);
+    // Nearly every file of nearly every folder ends here.
+    const open = records && needs ? wanted.filter((at) => !isProved(at) || records.mayMeet(at, needs)) : wanted;
+    tally.events += wanted.length - open.length;
+    if (open.length === 0) return NOTHING_LEFT;
+    const ruledOut = this.earlierScan?.ruledOutIn(folder);
     const filtering = new Filtering(ruledOut);
     const doubtful: number[] = [];
-    if (records) records.usedAt = this.now;
-    for (const at of wanted) {
-      if (records?.isNameChecked(at) && watches?.isQuiet(records.watch(at)) && !busy?.has(records.shortInode(at))) {
+    for (const at of open) {
+      if (records && isProved(at)) {
         tally.events++;
         this.applyRecord(records, at, filtering);
       } else if (records?.kind(at) || ruledOut?.[at]) doubtful.push(at);

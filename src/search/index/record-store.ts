@@ -2,6 +2,7 @@ import type { Folder } from '../../fence/folder.js';
 import { NO_WATCH } from '../../fence/platform/inotify.js';
 import { shortInode } from '../../fence/platform/open-for-writing.js';
 import type { Stamp } from '../../fence/stamps.js';
+import type { Watches } from '../../fence/watches.js';
 import type { Needs } from './needs.js';
 import { type FileRecord, Kind } from './record.js';
 import { SignatureStore } from './signature-store.js';
@@ -49,8 +50,15 @@ export class FolderRecords {
     return this.facts[FACTS * index + WATCH] as number;
   }
 
-  shortInode(index: number): number {
-    return this.facts[FACTS * index + SHORT_INODE] as number;
+  /** Whether the file's watch vouches for its record. `busy` has the files that are open for writing. */
+  isProvedByEvents(index: number, watches: Watches, busy: ReadonlySet<number>): boolean {
+    const { facts } = this;
+    const row = FACTS * index;
+    return (
+      facts[row + IS_NAME_CHECKED] === 1 &&
+      watches.isQuiet(facts[row + WATCH] as number) &&
+      !busy.has(facts[row + SHORT_INODE] as number)
+    );
   }
 
   /** False from when the folder changes until `stat` has shown that the name still leads to this file. */

@@ -3,6 +3,7 @@ import { bitOf } from './signature.js';
 
 const LANES = 32;
 const ALL_LANES = -1;
+const MEMORY_PAGE_BYTES = 4096;
 
 /**
  * Up to 32 signatures of one size, stored bit-sliced: `rows[n]` holds bit n of each, so one read tests them all. A
@@ -75,11 +76,19 @@ export class SignatureStore {
 
   private newPage(bits: number): number {
     const number = this.unusedNumbers.pop() ?? this.pages.length;
-    const rows = new Int32Array(bits);
+    const rows = new Int32Array(bufferOf(4 * bits), 0, bits);
     this.pages[number] = { rows, used: 0, passing: 0, askedFor: undefined };
     this.bytes += rows.byteLength;
     return number;
   }
+}
+
+/**
+ * Starting ripgrep forks this process, which takes longer the more memory it has from `malloc`. V8 maps a resizable
+ * buffer by itself, in whole pages, and leaves it out of a fork.
+ */
+function bufferOf(bytes: number): ArrayBuffer {
+  return new ArrayBuffer(bytes, bytes % MEMORY_PAGE_BYTES === 0 ? { maxByteLength: bytes } : undefined);
 }
 
 function lanesMeeting(rows: Int32Array, { grams, choices }: Needs, among: number): number {

@@ -102,7 +102,8 @@ export class Signer {
   finish(): Uint8Array {
     const { grams, count } = this;
     const wanted = Math.min(MAX_BYTES, Math.max(MIN_BYTES, (count * BITS_PER_GRAM) / 8));
-    const bytes = new Uint8Array(2 ** (Math.ceil(Math.log2(wanted) * SIZES_PER_DOUBLING) / SIZES_PER_DOUBLING));
+    const step = 2 ** Math.floor(Math.log2(wanted)) / SIZES_PER_DOUBLING;
+    const bytes = new Uint8Array(Math.round(wanted / step) * step);
     const set = (gram: number): void => {
       const bit = bitOf(hashOf(gram), 8 * bytes.length);
       bytes[bit >> 3] = (bytes[bit >> 3] as number) | (1 << (bit & 7));
