@@ -5,6 +5,8 @@ import { formatSize } from '../text/format.js';
 import type { Source } from './source.js';
 
 const CHUNK_BYTES = 512 << 10;
+/** Shared by all calls, as none pauses while it holds a chunk. */
+let scratch: Buffer | undefined;
 
 /** Loading node:crypto at first use keeps it out of start-up. */
 export function newSha256(): Hash {
@@ -14,9 +16,9 @@ export function newSha256(): Hash {
 /** The SHA-256 of `bytes`, in constant memory. `onChunk` sees each chunk before its buffer is reused. */
 export async function digest(bytes: Bytes, job: Job, onChunk?: (chunk: Buffer) => void): Promise<string> {
   const hash = newSha256();
-  const scratch = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, bytes.size));
+  scratch ??= Buffer.allocUnsafeSlow(CHUNK_BYTES);
   for (let offset = 0; offset < bytes.size; offset += CHUNK_BYTES) {
-    const chunk = bytes.readInto(scratch, offset);
+    const chunk = bytes.readInto(scratch.subarray(0, bytes.size - offset), offset);
     hash.update(chunk);
     onChunk?.(chunk);
     if (!job.due) continue;

@@ -146,7 +146,10 @@ export class TextFile {
 export function fingerprintOf({ bytes, entry }: Source, size = bytes.size): string {
   const window = Math.min(size, FINGERPRINT_WINDOW_BYTES);
   const scratch = Buffer.allocUnsafe(window);
-  const ends = crc32(bytes.readInto(scratch, size - window), crc32(bytes.readInto(scratch, 0), Number(entry.ino) % 2 ** 32));
+  const ends = crc32(
+    bytes.readInto(scratch, size - window),
+    crc32(bytes.readInto(scratch, 0), Number(entry.ino) % 2 ** 32),
+  );
   return [size, ends, crc32(String(entry.mtimeMs))].map((part) => part.toString(36)).join('.');
 }
 

@@ -16,11 +16,11 @@ const standsAlone = (byte: number): boolean => byte < 0x30;
  * whatever its size.
  */
 export async function* runsBeyondAscii(bytes: Bytes, job: Job | undefined): AsyncGenerator<Buffer> {
-  const scratch = Buffer.allocUnsafe(Math.min(WINDOW_BYTES, bytes.size));
+  const scratch = bytes.size > WINDOW_BYTES ? Buffer.allocUnsafe(WINDOW_BYTES) : undefined;
   const isSampled = !job && bytes.size > WHOLE_FILE_BYTES;
   const samples = isSampled ? [Math.floor(bytes.size / 2), bytes.size - WINDOW_BYTES] : [];
   for (let offset = 0; offset < bytes.size; ) {
-    const window = bytes.readInto(scratch, offset);
+    const window = scratch ? bytes.readInto(scratch, offset) : bytes.read(offset, WINDOW_BYTES);
     if (window.length === 0) return;
     const start = isSampled && offset > 0 ? window.findIndex(standsAlone) + 1 : 0;
     const isLast = offset + window.length >= bytes.size;

@@ -21,6 +21,13 @@ const WORKER_LIMITS = { maxOldGenerationSizeMb: 128, maxYoungGenerationSizeMb: 3
 /** Folders that a walk came to, each with those of its files that need a record or a watch. */
 export type Backlog = [folder: Folder, files: number[]][];
 
+interface ReadBatch {
+  readonly backlog: Backlog;
+  readonly reply: ReadReply;
+  /** How often events had been lost when the worker was asked. */
+  readonly losses: number | undefined;
+}
+
 /** Has a worker thread read files, and stores their records. Nothing that it waits for keeps the process alive. */
 export class Builder {
   readonly watches: Watches | undefined;
@@ -46,7 +53,7 @@ export class Builder {
       const all = earlier?.names === folder.names ? [...new Set([...earlierFiles, ...files])] : files;
       this.waiting.set(folder.path, [folder, all]);
     }
-    if (this.state !== 'idle' || this.waiting.size === 0) return;
+    if (this.state === 'running' || this.waiting.size === 0) return;
     this.state = 'due';
     this.after(START_DELAY_MS, () => {
       this.run().catch((error: unknown) => {
@@ -69,10 +76,10 @@ export class Builder {
     this.state = 'running';
     const job = new BackgroundJob();
     let read = 0;
-    while (this.waiting.size > 0) {
-      const backlog = await this.nextBatch(job);
-      if (backlog.length > 0) await this.readBatch(backlog, job);
-      read += backlog.reduce((sum, [, files]) => sum + files.length, 0);
+    // The worker reads one batch while the last is being stored.
+    for (let last: ReadBatch | undefined; this.waiting.size > 0 || last; ) {
+      [last] = await Promise.all([this.readBatch(job), last && this.saveBatch(last, job)]);
+      read += last?.backlog.reduce((sum, [, files]) => sum + files.length, 0) ?? 0;
       if (this.watches?.hitLimit) this.closeWatches();
     }
     if (this.state !== 'running') return;
@@ -103,11 +110,13 @@ export class Builder {
     return records?.isNameChecked(index) === true && this.watches?.isQuiet(records.watch(index)) === true;
   }
 
-  private async readBatch(backlog: Backlog, job: Job): Promise<void> {
+  private async readBatch(job: Job): Promise<ReadBatch | undefined> {
     const { watches } = this;
+    const backlog = await this.nextBatch(job);
+    if (backlog.length === 0) return undefined;
     const since = Date.now();
     const busy = await inodesOpenForWriting(job);
-    if (this.state !== 'running') return;
+    if (this.state !== 'running') return undefined;
     watches?.catchUp();
     const losses = watches?.losses;
     const folders = backlog.map(([folder, indexes]) => ({
@@ -119,6 +128,11 @@ export class Builder {
       })),
     }));
     const reply = await this.ask({ folders, busy, since, queue: watches?.queue ?? -1, room: watches?.room ?? 0 });
+    return { backlog, reply, losses };
+  }
+
+  private async saveBatch({ backlog, reply, losses }: ReadBatch, job: Job): Promise<void> {
+    const { watches } = this;
     for (const [at, [folder, indexes]] of backlog.entries()) {
       for (const [position, index] of indexes.entries()) {
         if (job.due) await job.pause();

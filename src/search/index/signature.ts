@@ -77,7 +77,8 @@ export class Signer {
       this.grams = larger;
     }
     const { seen, grams } = this;
-    const [symbols, size] = [SYMBOLS, utf8.length];
+    const symbols = SYMBOLS;
+    const size = utf8.length;
     let { count, last } = this;
     for (let at = 0; at < size; at++) {
       let code = utf8[at] as number;
@@ -89,10 +90,9 @@ export class Signer {
       }
       last = ((last << SYMBOL_BITS) | (code < 0x80 ? (symbols[code] as number) : symbolOf(code))) & FOUR;
       const word = seen[last >> 5] as number;
-      // A run is always written down, and kept only if it is new. A branch here would cost more.
-      grams[count] = last;
-      count += (~word >>> last) & 1;
+      if (word & (1 << last)) continue;
       seen[last >> 5] = word | (1 << last);
+      grams[count++] = last;
     }
     this.count = count;
     this.last = last;
