@@ -9,7 +9,8 @@ import { applyAttributes, makeFolder, NOT_ALLOWED } from './attributes.js';
 import { type Content, pump } from './content.js';
 import { type Item, pathsOf, type Step } from './steps.js';
 
-const MAX_PENDING_SYNCS = 32;
+/** Each holds a file open, and two waves overlap. */
+const FLUSHES_PER_WAVE = 100;
 
 /**
  * A step's two temporary paths: `staged` holds its new item until it is published, and `aside` its old one afterwards.
@@ -34,18 +35,38 @@ export function homesOf(steps: readonly Step[]): string[] {
   });
 }
 
-/** Flushes that run side by side, a bounded number at a time. */
+/**
+ * Flushes, started in waves. A flush also writes the folder and the neighbouring inodes, so making a wave of files first
+ * and then flushing them together takes a third of the time of flushing each as it is made.
+ */
 export class Flushes {
-  private readonly pending: Promise<void>[] = [];
+  private readonly waiting: (() => Promise<void>)[] = [];
+  private readonly running: Promise<void>[] = [];
 
-  async add(flush: Promise<void>): Promise<void> {
-    // A failure surfaces when its turn to be awaited comes.
-    flush.catch(() => {});
-    if (this.pending.push(flush) > MAX_PENDING_SYNCS) await this.pending.shift();
+  /** `flush` is called exactly once, by `finish` at the latest. */
+  async add(flush: () => Promise<void>): Promise<void> {
+    if (this.waiting.push(flush) < FLUSHES_PER_WAVE) return;
+    await this.settle();
+    this.start();
   }
 
-  async finish(): Promise<void> {
-    const failure = (await Promise.allSettled(this.pending.splice(0))).find((result) => result.status === 'rejected');
+  /** Starts those that are waiting, so that they run during other work. */
+  start(): void {
+    for (const flush of this.waiting.splice(0)) {
+      const running = flush();
+      // A failure surfaces in `settle`.
+      running.catch(() => {});
+      this.running.push(running);
+    }
+  }
+
+  finish(): Promise<void> {
+    this.start();
+    return this.settle();
+  }
+
+  private async settle(): Promise<void> {
+    const failure = (await Promise.allSettled(this.running.splice(0))).find((result) => result.status === 'rejected');
     if (failure) throw failure.reason;
   }
 }
@@ -94,7 +115,7 @@ export class Stager {
       file.close();
       throw error;
     }
-    await this.flushes.add(closing(file, () => file.sync()));
+    await this.flushes.add(() => closing(file, () => file.sync()));
   }
 }
 

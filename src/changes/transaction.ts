@@ -107,7 +107,7 @@ export class Transaction {
         step.before?.kind === 'file' && step.after.kind === 'file' ? step.path : undefined,
       );
     }
-    // The staged files are being flushed meanwhile.
+    this.flushes.start();
     this.blobs = await record.appendData(kept, job);
     const toBlob = (content: Content): Blob =>
       this.blobs.get(content) ?? { size: content.size, sha256: stager.hashes.get(content) ?? '' };
@@ -115,7 +115,7 @@ export class Transaction {
       'steps',
       this.steps.map((step) => mapStep(this.asRecorded(step), toBlob)),
     );
-    await this.flushes.add(this.claim.sync());
+    await this.flushes.add(() => this.claim.sync());
     await this.flushes.finish();
   }
 
@@ -176,7 +176,7 @@ export class Transaction {
   }
 
   private async flushFolders(dirty: Set<string>): Promise<void> {
-    for (const folder of dirty) await this.flushes.add(this.disk.syncDirectory(folder));
+    for (const folder of dirty) await this.flushes.add(() => this.disk.syncDirectory(folder));
     dirty.clear();
     await this.flushes.finish();
   }
