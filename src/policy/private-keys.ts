@@ -8,6 +8,8 @@ const MAX_BARE_KEY_BYTES = 16 << 10;
 /** Source code and manuals quote test keys. A key file has at most a title or a remark beside its own lines. */
 const MAX_OTHER_LINES = 3;
 
+/** Every key that the patterns below know has one of these, or "Key" at its start. */
+const KEY_WORDS = ['PRIVATE KEY', 'AGE-SECRET-KEY', 'V1-----'];
 const KEY_START =
   /^\s*(?:-----BEGIN [A-Z0-9 ]*PRIVATE KEY|---- BEGIN SSH2 [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File-|(?:RSA )?Private-Key: \()/;
 const KEY_BLOCK =
@@ -24,8 +26,8 @@ export function isPrivateKey(bytes: Bytes): boolean {
   const head = bytes.read(0, HEAD_BYTES);
   const isWide = head[0] === 0 || head[1] === 0 || head[0] === 0xff || head[0] === 0xfe;
   // Every file that is opened passes here, and nearly all leave at once.
-  if (!isWide && !head.includes('KEY') && !head.subarray(0, 512).includes('Key') && !head.includes('Static key'))
-    return false;
+  const hasLabel = KEY_WORDS.some((words) => head.includes(words)) || head.subarray(0, 512).includes('Key');
+  if (!isWide && !hasLabel) return false;
   const text = asciiOf(head);
   if (KEY_START.test(text) || SERVICE_ACCOUNT.test(text)) return true;
   return KEY_BLOCK.test(text) && text.split('\n').filter((line) => !KEY_FILE_LINE.test(line)).length <= MAX_OTHER_LINES;

@@ -25,8 +25,8 @@ export function shortInode(inode: number | bigint | string): number {
  */
 export async function inodesOpenForWriting(job: Job): Promise<Set<number>> {
   const writers = new Map<string, Writer>();
-  for (const pid of process.platform === 'linux' ? list('/proc') : []) {
-    const activity = /^\d+$/.test(pid) ? quietly(() => activityOf(pid)) : undefined;
+  for (const pid of process.platform === 'linux' ? programs() : []) {
+    const activity = quietly(() => activityOf(pid));
     if (activity === undefined) continue;
     const before = known.get(pid);
     writers.set(pid, before?.activity === activity ? before : { activity, inodes: inodesOf(pid) });
@@ -34,6 +34,16 @@ export async function inodesOpenForWriting(job: Job): Promise<Set<number>> {
   }
   known = writers;
   return new Set([...writers.values()].flatMap(({ inodes }) => inodes));
+}
+
+/** The ids of all processes but the kernel's own threads, which are the children of "kthreadd". */
+function programs(): string[] {
+  const all = list('/proc');
+  const read = (path: string): string => quietly(() => fs.readFileSync(path, 'latin1')) ?? '';
+  const kernel = new Set(
+    read('/proc/2/stat').startsWith('2 (kthreadd) ') ? read('/proc/2/task/2/children').split(' ') : [],
+  );
+  return all.filter((pid) => /^\d+$/.test(pid) && !kernel.has(pid));
 }
 
 function activityOf(pid: string): string {

@@ -90,20 +90,19 @@ export class IndexFilter {
     const records = busy && index.store.find(folder);
     const watches = this.purpose.isReplace ? undefined : index.watches;
     if (records) records.usedAt = this.now;
-    const isProved = (at: number): boolean =>
-      records !== undefined &&
-      watches !== undefined &&
-      busy !== undefined &&
-      records.isProvedByEvents(at, watches, busy);
+    const hasEvents = records !== undefined && watches !== undefined && busy !== undefined;
     // Nearly every file of nearly every folder ends here.
-    const open = records && needs ? wanted.filter((at) => !isProved(at) || records.mayMeet(at, needs)) : wanted;
+    const open =
+      hasEvents && needs
+        ? wanted.filter((at) => !records.isProvedByEvents(at, watches, busy) || records.mayMeet(at, needs))
+        : wanted;
     tally.events += wanted.length - open.length;
     if (open.length === 0) return NOTHING_LEFT;
     const ruledOut = this.earlierScan?.ruledOutIn(folder);
     const filtering = new Filtering(ruledOut);
     const doubtful: number[] = [];
     for (const at of open) {
-      if (records && isProved(at)) {
+      if (hasEvents && records.isProvedByEvents(at, watches, busy)) {
         tally.events++;
         this.applyRecord(records, at, filtering);
       } else if (records?.kind(at) || ruledOut?.[at]) doubtful.push(at);
