@@ -17,15 +17,13 @@ for (const name of [
 ])
   require(`node:${name}`);
 
-// Calls leave only short-lived garbage, so V8's roomy defaults would double our memory and gain no speed.
-const keepHeapSmall = (): void => setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30');
+// Calls leave only short-lived garbage, so V8's roomy defaults would double our memory and gain no speed. The last flag
+// comes too late for this thread. It is for the workers, which parse faster with room, and give it back when they end.
+const keepHeapSmall = (): void =>
+  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30 --min-semi-space-size=8');
 keepHeapSmall();
-// V8 puts the first flag back to its default when it sets up a worker's heap. A worker that parses documents is a fifth
-// faster for that, so it keeps the default until it ends, unless it has a small limit of its own.
-process.on('worker', (worker) => {
-  const isSmall = (worker.resourceLimits?.maxYoungGenerationSizeMb ?? Number.POSITIVE_INFINITY) < 8;
-  worker.once(isSmall ? 'online' : 'exit', keepHeapSmall);
-});
+// V8 puts the first flag back to its default whenever it sets up a worker's heap.
+process.on('worker', (worker) => worker.once('online', keepHeapSmall));
 
 const bundle = join(__dirname, 'main.cjs');
 const source = readFileSync(bundle);

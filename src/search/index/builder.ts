@@ -53,7 +53,7 @@ export class Builder {
       const all = earlier?.names === folder.names ? [...new Set([...earlierFiles, ...files])] : files;
       this.waiting.set(folder.path, [folder, all]);
     }
-    if (this.state === 'running' || this.waiting.size === 0) return;
+    if (this.state !== 'idle' || this.waiting.size === 0) return;
     this.state = 'due';
     this.after(START_DELAY_MS, () => {
       this.run().catch((error: unknown) => {
