@@ -76,9 +76,9 @@ const TARGETS: Record<string, Target> = {
     const [name, args] = fuzzer.random.pick(PAGED);
     const first = name === 'undo_change' ? undefined : await fuzzer.server.attempt(name, args);
     const real = /next cursor: .{7}(\S+)/.exec(first?.result?.content[1]?.text ?? '')?.[1];
-    const values: unknown[] = real ? JSON.parse(Buffer.from(real, 'base64url').toString()) : [];
-    const field = fuzzer.random.below(8);
-    values[field] = field === 1 || field === 4 ? fuzzer.text() : fuzzer.random.pick([null, ...NUMBERS]);
+    const values: unknown[] = real ? JSON.parse(Buffer.from(real, 'base64url').toString()) : [0, 0, 0, false, ''];
+    const field = fuzzer.random.below(values.length + 1);
+    values[field] = typeof values[field] === 'string' ? fuzzer.text() : fuzzer.random.pick([null, ...NUMBERS]);
     const body = Buffer.from(JSON.stringify(values)).toString('base64url');
     const cursor =
       crc32(body, crc32(name + JSON.stringify(args)))

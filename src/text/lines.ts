@@ -38,26 +38,7 @@ export function lastIndexOfUnit(bytes: Buffer, needle: Buffer, end: number): num
 
 /** How many code units of `bytes` equal `needle`. */
 export function countUnits(bytes: Buffer, needle: Buffer): number {
-  const wordBytes = needle.length === 1 && bytes.byteOffset % 4 === 0 ? bytes.length - (bytes.length % 512) : 0;
-  let total =
-    wordBytes > 0 ? countInWords(new Int32Array(bytes.buffer, bytes.byteOffset, wordBytes / 4), needle[0] ?? 0) : 0;
-  for (let at = indexOfUnit(bytes, needle, wordBytes); at >= 0; at = indexOfUnit(bytes, needle, at + needle.length))
-    total++;
-  return total;
-}
-
-/** Tests four bytes at a time, several times faster than a native call for each line. */
-function countInWords(words: Int32Array, byte: number): number {
-  const pattern = Math.imul(byte, 0x01010101);
   let total = 0;
-  for (let start = 0; start < words.length; start += 128) {
-    // Each byte of `lanes` counts the matches in its own column, 128 at most.
-    let lanes = 0;
-    for (let index = start; index < start + 128; index++) {
-      const difference = (words[index] as number) ^ pattern;
-      lanes = (lanes + ((~(((difference & 0x7f7f7f7f) + 0x7f7f7f7f) | difference) >>> 7) & 0x01010101)) | 0;
-    }
-    total += (lanes & 255) + ((lanes >>> 8) & 255) + ((lanes >>> 16) & 255) + (lanes >>> 24);
-  }
+  for (let at = indexOfUnit(bytes, needle, 0); at >= 0; at = indexOfUnit(bytes, needle, at + needle.length)) total++;
   return total;
 }

@@ -133,7 +133,7 @@ export class Statement {
     // Text at the null pointer is NULL.
     else if (value === null) failure = engine._sqlite3_bind_text(handle, index, 0, 0, COPY);
     else if (value.length * 3 <= SCRATCH_BYTES)
-      failure = engine._sqlite3_bind_text(handle, index, scratch, writeScratch(value), COPY);
+      failure = engine._sqlite3_bind_text(handle, index, scratch, heap().write(value, scratch, SCRATCH_BYTES), COPY);
     else
       failure = withCString(value, (text) =>
         engine._sqlite3_bind_text(handle, index, text, Buffer.byteLength(value), COPY),
@@ -171,15 +171,4 @@ export class Statement {
     const text = heap().toString('utf8', start, start + length);
     return type === TYPE.text ? text : BigInt(text);
   }
-}
-
-/** For short ASCII, as most cells are, a loop costs less than a call into the encoder. */
-function writeScratch(text: string): number {
-  const target = heap();
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code > 127 || at > 64) return target.write(text, scratch, SCRATCH_BYTES);
-    target[scratch + at] = code;
-  }
-  return text.length;
 }
