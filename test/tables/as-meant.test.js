@@ -138,3 +138,70 @@ describe('in a database', () => {
     expect(await rows('SELECT rowid, year FROM b')).toEqual([1, 2024]);
   });
 });
+
+describe('times with offsets', () => {
+  const LOG = 'n,at\n1,2024-03-01T01:00:00+09:00\n2,2024-02-29T20:00:00Z\n3,2024-02-29T18:30:00-05:00\n';
+
+  test('sort and compare as instants', async () => {
+    expect(await column(LOG, 'SELECT n FROM t ORDER BY at')).toEqual([1, 2, 3]);
+    const { rows, notes } = await askText(LOG, 'SELECT min(at), max(at) FROM t');
+    expect(rows).toEqual([['2024-02-29T16:00:00Z', '2024-02-29T23:30:00Z']]);
+    expect(notes.join()).toContain('in UTC');
+    expect(await column(LOG, "SELECT n FROM t WHERE at = '2024-03-01T01:00:00+09:00'")).toEqual([1]);
+    expect(await column(LOG, "SELECT n FROM t WHERE at > '2024-02-29 22:00+02:00'")).toEqual([3]);
+    expect(await column(LOG, 'SELECT at FROM t LIMIT 1', 'text=at')).toEqual(['2024-03-01T01:00:00+09:00']);
+  });
+
+  test('in any spelling, across columns, and far down', async () => {
+    const spelt =
+      'n,at\n3,2024-01-01T10:00:00.5Z\n2,2024-01-01 12:00:00+02\n1,2024-01-01T15:29+0530\n4,2024-01-01 10:01 UTC\n';
+    expect(await column(spelt, 'SELECT n FROM t ORDER BY at')).toEqual([1, 2, 3, 4]);
+    const flight = 'off,down\n2024-01-01T10:00+01:00,2024-01-01T09:30-05:00\n';
+    expect(await column(flight, 'SELECT down > off FROM t')).toEqual([1]);
+    const late = `n,at\n${'1,2024-01-01T10:00+01:00\n'.repeat(2100)}2,2024-01-01T10:30+02:00\n`;
+    expect(await column(late, 'SELECT min(at), max(at) FROM t')).toEqual(['2024-01-01T08:30Z', '2024-01-01T09:00Z']);
+  });
+
+  test('one offset stays, and so does a span of time', async () => {
+    const local = 'n,at\n1,2024-01-01T10:00:00+02:00\n2,2024-01-01T12:00:00+02:00\n';
+    expect(await column(local, "SELECT at FROM t WHERE at > '2024-01-01T09:00Z'")).toEqual([
+      '2024-01-01T12:00:00+02:00',
+    ]);
+    const slots = ['2024-01-01 09:00-10:00', '2024-01-01 10:00-11:30'];
+    expect(await column(`slot\n${slots.join('\n')}\n`, 'SELECT slot FROM t')).toEqual(slots);
+  });
+});
+
+test('JSON strings keep a last zero that tells them apart, and prices stay numbers', async () => {
+  const ask = async (key, values, sql = `SELECT ${key} FROM t`) =>
+    (await askText(JSON.stringify(values.map((value) => ({ [key]: value }))), sql, undefined, 'a.json')).rows.flat();
+  for (const values of [
+    ['1.10', '1.1'],
+    ['1.9', '1.10'],
+    ['1', '1.0'],
+  ])
+    expect(await ask('x', values)).toEqual(values);
+  expect(await ask('appVersion', ['1.10', '1.11'])).toEqual(['1.10', '1.11']);
+  expect(await ask('x', ['1.10', '1.1'], "SELECT count(*) FROM t WHERE x = '1.1'")).toEqual([1]);
+  expect(await ask('x', ['12.50', '7.5'], 'SELECT sum(x) FROM t')).toEqual([20]);
+  expect(await ask('x', ['12.50', '9.25', '3'], 'SELECT sum(x), max(x) FROM t')).toEqual([24.75, 12.5]);
+  expect(await ask('price', ['12.50', '7.5'], 'SELECT sum(price), max(price) FROM t')).toEqual([20, 12.5]);
+});
+
+test('a list under one heading keeps its commas and its first row', async () => {
+  for (const lines of [
+    ['Name', 'Smith, John', 'Doe, Jane'],
+    ['Name', 'Smith,John', 'Doe,Jane'],
+    ['Kunde', 'Cher', 'Smith, John', 'Prince', 'Doe, Jane, Jr.'],
+    ['Address', '1 Main St, Salem, 01970', '2 High St, Troy, 12180'],
+    ['Tags', 'red; blue', 'green; red'],
+  ])
+    expect(await column(`${lines.join('\r\n')}\r\n`, `SELECT ${lines[0]} FROM t`)).toEqual(lines.slice(1));
+  for (const text of [
+    'Staff\nName, Town\nAnn, Rome',
+    'Staff\nWho, Age\nAnn, 3\n',
+    'Staff\nWho,Town\nAnn,Rome',
+    'Staff\n\nWho, Town\nAnn, Rome',
+  ])
+    expect((await column(text, 'SELECT * FROM t'))[0]).toBe('Ann');
+});

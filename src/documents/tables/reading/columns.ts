@@ -6,6 +6,7 @@ import { dateOf } from './dates.js';
 import { type Cell, isPlaceholder } from './grid.js';
 import { plainValue, spellingOf } from './numbers.js';
 import { BOOLEAN, MAX_CATEGORIES, type Profile, type Tally } from './profile.js';
+import { commonForm, inForm } from './times.js';
 
 /** A column, and how to turn one of its cells that is not empty into what is stored. */
 export interface ColumnPlan extends Column {
@@ -103,6 +104,9 @@ function asNumbers(name: string, profile: Profile, setting: Setting): ColumnPlan
     const note = `${quoted(name)} is text, to keep ${example(codes)} whole: CAST it to sort it as numbers`;
     return asText(name, profile.hasUnevenNumbers ? note : undefined);
   }
+  const numeral = profile.numerals?.spoiltAsNumber(name);
+  if (numeral)
+    return asText(name, `${quoted(name)} is text, to keep ${quoted(numeral)} whole: CAST it to sort it as numbers`);
   if (units.size > 1 || (units.has('%') && profile.withoutUnit > 0)) {
     const mix = units.size > 1 ? [...units].join(' and ') : 'percentages and plain numbers';
     return asText(
@@ -181,27 +185,36 @@ function asDates(name: string, profile: Profile, { hints, profiles }: Setting): 
   const notes = other
     ? [`${quoted(name)} has no date in ${count(filled - dates.count, 'cell')} such as ${example(other)}`]
     : [];
+  const form = commonForm(
+    profile.times,
+    profiles.flatMap(({ kind, times }) => (kind === 'date' ? times : [])),
+  );
+  if (form.isShifted)
+    notes.push(`${quoted(name)} is in UTC, as the table's times have different offsets; the hint text= keeps them`);
   const convert = (cell: Cell): string => {
     const date = dateOf(String(cell), hints.years);
-    return date?.[order] ?? date?.dmy ?? date?.mdy ?? String(cell);
+    const iso = date?.[order] ?? date?.dmy ?? date?.mdy;
+    return iso && !form.isAsSaved ? inForm(iso, form) : (iso ?? String(cell));
   };
   if (shortYears.count > 0 && !hints.years)
     notes.push(
       `in ${quoted(name)}, ${example(shortYears)} is read as ${convert(shortYears.first)}; the hint years= changes the century`,
     );
-  const beforeTime = /^\S+T/.test(convert(dates.first)) ? 'T' : ' ';
   const readLiteral = (text: string): string | undefined => {
     const date = dateOf(text, hints.years);
     if (!date) return undefined;
     if (!known && date.dmy && date.mdy && date.dmy !== date.mdy)
       throw invalid(`In the SQL, the date ${quoted(text)} is ambiguous.`, `Write '${date.dmy}' or '${date.mdy}'.`);
-    return (date[known ?? 'dmy'] ?? date.dmy ?? date.mdy)?.replace(/[T ]/, beforeTime);
+    const iso = date[known ?? 'dmy'] ?? date.dmy ?? date.mdy;
+    return iso && inForm(iso, form);
   };
   return {
     name,
     type: 'date',
     notes,
     readLiteral,
-    ...(profile.hasOnlyIsoDates ? { convert: String } : { convert, way: order }),
+    ...(profile.hasOnlyIsoDates && form.isAsSaved
+      ? { convert: String }
+      : { convert, way: JSON.stringify([order, form.isAsSaved || form]) }),
   };
 }

@@ -9,7 +9,10 @@ export interface DateSpelling {
 const ISO =
   /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?$/;
 const TWO_NUMBERS = /\d\D+\d/;
-const TIME = /(?:,? +|T)(\d\d?):(\d\d)(:\d\d(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)? ?(Z|UTC|GMT|[+-]\d\d:?\d\d)?$/i;
+const TIME =
+  /(?:,? +|T)(\d\d?):(\d\d)(:\d\d(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)? ?(Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d(?::?\d\d)?)?$/i;
+/** In `2024-01-31 09:00-10:30`, the second time is an end and not an offset. */
+const SPAN = / (\d\d?):\d\d ?-(\d\d)(?::\d\d)?$/;
 const YEAR_FIRST = /^(\d{4})(?:[-/.]|年)(\d\d?)(?:[-/.]|月)(\d\d?)日?$/;
 const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)$/;
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /i;
@@ -38,6 +41,8 @@ function monthNamed(name: string): number {
 /** A year of two digits is one of the hundred from `firstYear` on. */
 export function dateOf(cell: string, firstYear = FIRST_YEAR): DateSpelling | undefined {
   if (cell.length < 6 || cell.length > 48) return undefined;
+  const span = cell.includes(' ') && SPAN.exec(cell);
+  if (span && Number(span[2]) >= Number(span[1])) return undefined;
   if (ISO.test(cell)) return { dmy: cell, mdy: cell };
   if (!TWO_NUMBERS.test(cell)) return undefined;
   const clock = TIME.exec(cell);
@@ -70,7 +75,8 @@ function iso(fullYear: number, month: string | number = '', day = '', time: stri
 
 function timeOf([, hour, minute, seconds = ':00', half, zone = '']: RegExpExecArray): string | undefined {
   const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour);
-  const offset = /^[a-z]/i.test(zone) ? 'Z' : zone.replace(/(?<=\d\d)(?=\d\d)/, ':');
+  const [, offsetHours, offsetMinutes = '00'] = /([+-]\d\d):?(\d\d)?/.exec(zone) ?? [];
+  const offset = offsetHours ? `${offsetHours}:${offsetMinutes}` : zone && 'Z';
   return hours > 24 ? undefined : ` ${twoDigits(hours)}:${minute}${seconds.replace(',', '.')}${offset}`;
 }
 

@@ -1,6 +1,8 @@
 import { dateOf } from './dates.js';
 import { type Cell, isPlaceholder } from './grid.js';
 import { type Spelling, spellingOf } from './numbers.js';
+import type { Numerals } from './numerals.js';
+import { TimeForms } from './times.js';
 
 /** How often something was seen, and where first. */
 export class Tally {
@@ -39,6 +41,7 @@ export class Profile {
   readonly farYears = new Tally();
   /** Cells that can be read in only one of those ways. */
   readonly proofs = { '.': new Tally(), ',': new Tally(), dmy: new Tally(), mdy: new Tally() };
+  readonly times = new TimeForms();
   readonly units = new Set<string>();
   readonly categories = new Set<string>();
   /** The sum so far under each decimal mark. */
@@ -53,6 +56,9 @@ export class Profile {
   hasOpenEndingInZero = false;
   least = Number.POSITIVE_INFINITY;
   most = Number.NEGATIVE_INFINITY;
+
+  /** `numerals` is for a format that tells strings from numbers. */
+  constructor(readonly numerals?: Numerals) {}
 
   get filled(): number {
     return this.numbers.count + this.dates.count + this.booleans.count + this.texts.count;
@@ -88,6 +94,7 @@ export class Profile {
   private addNumber(number: Spelling, cell: Cell, line: number): void {
     const { withPoint, withComma, proves, unit } = number;
     this.numbers.add(cell, line);
+    if (typeof cell === 'string') this.numerals?.add(cell, withPoint);
     this.sums.withPoint += withPoint;
     this.sums.withComma += withComma;
     this.least = Math.min(this.least, withPoint);
@@ -108,6 +115,7 @@ export class Profile {
     const date = typeof cell === 'string' && dateOf(cell);
     if (!date) return false;
     this.dates.add(cell, line);
+    this.times.add(date.dmy ?? date.mdy ?? '');
     if (date.dmy !== cell) this.hasOnlyIsoDates = false;
     if (date.lacksCentury) {
       this.shortYears.add(cell, line);

@@ -4,6 +4,7 @@ import { type Doubt, quoted } from '../table.js';
 import { type Cell, filledIn, hasGapBetween, isFilled, type Row } from './grid.js';
 import type { Shape } from './header.js';
 import { spellingOf } from './numbers.js';
+import { Numerals } from './numerals.js';
 import { Profile, Tally } from './profile.js';
 
 const TOTAL_WORD =
@@ -188,7 +189,8 @@ export class Survey {
         resolution:
           'Mend that line, or call again with hints "ragged=keep" to put the extra cells in columns of their own.',
       };
-    while (this.profiles.length < cells.length) this.profiles.push(new Profile());
+    while (this.profiles.length < cells.length)
+      this.profiles.push(new Profile(this.layout.shape ? undefined : new Numerals()));
     for (let index = 0; index < cells.length; index++) {
       const cell = cells[index];
       if (isFilled(cell)) this.profiles[index]?.add(cell, line);

@@ -3,6 +3,7 @@ import { type FileJackError, invalid } from '../../../errors.js';
 import type { Hints } from '../hints.js';
 import { type Grid, isFilled, type Row, tidy } from '../reading/grid.js';
 import { spellingOf } from '../reading/numbers.js';
+import { isOneColumn } from './one-column.js';
 import { chunksOf } from './text.js';
 
 const SEPARATORS = ['\t', ';', '|', ','];
@@ -24,13 +25,17 @@ type Batch = Papa.ParseResult<string[]> & { isTidy: boolean };
 export function delimitedGrid(bytes: Buffer, name: string, extension: string, hints: Hints): Grid {
   const [head = ''] = chunksOf(bytes, SAMPLE_BYTES);
   const declared = /^"?sep=(.)"?[,;\t]*\n/i.exec(head)?.[1];
-  const delimiter = hints.separator ?? declared ?? separatorOf(head, extension);
+  const given = hints.separator ?? declared;
+  const likely = given ?? separatorOf(head, extension);
+  const isList = !given && isOneColumn(head.trimStart().split('\n', SAMPLE_ROWS).map(tidy), likely);
+  const notes = isList ? [`each line is read as one cell; the hint separator=${likely} splits them`] : [];
+  const delimiter = isList ? NONE : likely;
   const quoteChar = hints.quotes || (delimiter === '\t' && hasLoneQuotes(bytes)) ? NONE : '"';
   const standard = { delimiter, quoteChar, escapeChar: quoteChar };
   const backslashed = { ...standard, escapeChar: '\\' };
   const isSound = (dialect: Dialect): boolean => [...faultsIn(bytes, dialect)].length === 0;
   const dialect = bytes.includes('\\"') && !isSound(standard) && isSound(backslashed) ? backslashed : standard;
-  return { name, separator: delimiter, rows: () => rowsOf(bytes, dialect, name, declared ? 1 : 0) };
+  return { name, separator: delimiter, notes, rows: () => rowsOf(bytes, dialect, name, declared ? 1 : 0) };
 }
 
 /** Many programs write tab-separated text with no quoting, so that a quote is a character like any other. */
