@@ -2,6 +2,7 @@ import * as XLSX from '@e965/xlsx';
 import { expect, test } from 'vitest';
 import { connect, scratch } from '../support/harness.ts';
 import { office, zip } from './builders.js';
+import { fixture } from './support.ts';
 
 function ods(settings) {
   const cell = (style, value) =>
@@ -44,4 +45,9 @@ test('days that are stored as numbers are dates, and digits that are moved up or
   expect(await text('a.xlsx')).toContain('1: 1899-06-01\n');
   expect(await text('a.xls')).toContain('1: 1899-06-01\n');
   expect(await text('a.docx')).toBe('10⁶, H₂O, 15, moved\n');
+});
+
+test('digits that a doc file moves up or down by a distance stay apart', async () => {
+  const { ok } = await connect([scratch({ 'a.doc': fixture('raised.doc') })]);
+  expect((await ok('read_file', { path: 'a.doc' })).text).toBe('10⁶ H₂O 2⁸ 15 42 m³\n');
 });

@@ -43,7 +43,8 @@ export class Styles {
     const nearest = (name: string) => layers.map((layer) => child(layer, name)).find(Boolean);
     return {
       script:
-        scriptOf(attribute(nearest('vertAlign'), 'val')) ?? shifted(element, attribute(nearest('position'), 'val')),
+        scriptOf(attribute(nearest('vertAlign'), 'val')) ??
+        shifted(child(element, 't')?.text ?? '', Number(attribute(nearest('position'), 'val') ?? 0)),
       isStruck: isOn(nearest('strike')) || isOn(nearest('dstrike')),
       isHidden: isOn(nearest('vanish')),
       font: attribute(nearest('rFonts'), 'ascii'),
@@ -65,9 +66,8 @@ export class Styles {
  * Text that is moved up or down by a distance, which is how LibreOffice saves some raised text. Layout moves text too,
  * but then by less, or whole words of it.
  */
-function shifted(run: XmlElement, position: string | undefined): Look['script'] {
-  const halfPoints = Number(position ?? 0);
-  if (!(Math.abs(halfPoints) >= LEAST_SHIFT) || !SHORT_SCRIPT.test(child(run, 't')?.text ?? '')) return undefined;
+export function shifted(text: string, halfPoints: number): Look['script'] {
+  if (!(Math.abs(halfPoints) >= LEAST_SHIFT) || !SHORT_SCRIPT.test(text)) return undefined;
   return halfPoints > 0 ? 'super' : 'sub';
 }
 

@@ -3,6 +3,7 @@ import { damaged, encrypted, obsolete } from '../failures.js';
 import { isHtml, isOleContainer, isWebArchive } from '../formats/signatures.js';
 import type { InputFile } from '../jobs.js';
 import { counted } from '../marks.js';
+import { shifted } from '../office/docx-styles.js';
 import type { LineWriter } from '../text-sink.js';
 import { convert } from './anydoc.js';
 import { withAllStories } from './doc-stories.js';
@@ -26,6 +27,17 @@ const SPRM = {
   doubleStrike: 0x2a53,
 };
 
+/** The property that moves text up by a signed number of half points, in two bytes. */
+const POSITION = 0x4845;
+/** By the top three bits of a property's code. At 0, the operand's first byte gives the length of its rest. */
+const OPERAND_BYTES = [1, 1, 2, 4, 2, 2, 0, 3];
+
+/** A list of character properties, and the stored text of each run that has it. */
+interface Formatting {
+  properties: Buffer;
+  runs: Buffer[];
+}
+
 export async function readDoc(source: InputFile, sink: LineWriter): Promise<void> {
   const { bytes, name } = source;
   if (isWebArchive(bytes)) return (await import('../mail/eml.js')).readEml(source, sink);
@@ -46,8 +58,11 @@ export async function readDoc(source: InputFile, sink: LineWriter): Promise<void
 
   const tableAt = (field: number): Buffer =>
     table.subarray(main.readUInt32LE(field)).subarray(0, main.readUInt32LE(field + 4));
-  for (const properties of [tableAt(FIB.styles), ...characterProperties(main, tableAt(FIB.characterPages))])
-    restyle(properties);
+  restyle(tableAt(FIB.styles));
+  for (const formatting of formattings(main, tableAt(FIB.characterPages))) {
+    restyle(formatting.properties);
+    restyleShift(formatting);
+  }
   const copy = withAllStories(main, table, name);
   const prepared = CompoundFile.of({ WordDocument: copy.main, [tableName]: copy.table, Data: file.stream('Data') });
   const pictures = copy.pictures - convert(prepared, 'doc', name, sink).pictures;
@@ -60,7 +75,7 @@ export async function readDoc(source: InputFile, sink: LineWriter): Promise<void
 }
 
 /** Each page starts with the ranges of its runs and the places of their properties, and ends with their count. */
-function* characterProperties(main: Buffer, index: Buffer): Generator<Buffer> {
+function* formattings(main: Buffer, index: Buffer): Generator<Formatting> {
   const pages = Math.floor(index.length / 8);
   const numbers = new Set(
     Array.from({ length: pages }, (_, at) => index.readUInt32LE(4 * (pages + 1 + at)) & 0x3fffff),
@@ -68,8 +83,14 @@ function* characterProperties(main: Buffer, index: Buffer): Generator<Buffer> {
   for (const number of numbers) {
     const page = main.subarray(number * PAGE_BYTES, (number + 1) * PAGE_BYTES);
     const runs = page.readUInt8(PAGE_BYTES - 1);
-    for (const place of new Set(page.subarray(4 * (runs + 1), 5 * runs + 4)))
-      if (place > 0) yield page.subarray(2 * place + 1, 2 * place + 1 + page.readUInt8(2 * place));
+    const byPlace = new Map<number, Formatting>();
+    for (const [run, place] of page.subarray(4 * (runs + 1), 5 * runs + 4).entries()) {
+      if (place === 0) continue;
+      const properties = page.subarray(2 * place + 1, 2 * place + 1 + page.readUInt8(2 * place));
+      if (!byPlace.has(place)) byPlace.set(place, { properties, runs: [] });
+      byPlace.get(place)?.runs.push(main.subarray(page.readUInt32LE(4 * run), page.readUInt32LE(4 * run + 4)));
+    }
+    yield* byPlace.values();
   }
 }
 
@@ -84,5 +105,24 @@ function restyle(properties: Buffer): void {
     if ((code === SPRM.bold || code === SPRM.italic) && isOn) set(SPRM.outline, 0);
     else if ((code === SPRM.deleted || code === SPRM.doubleStrike) && isOn) set(SPRM.strike, 1);
     else if (code === SPRM.script && operand <= 2) set(operand === 2 ? SPRM.italic : SPRM.bold, Math.min(operand, 1));
+  }
+}
+
+/** Turns a move up or down into what stands for a superscript or subscript. It goes last, so nothing overrides it. */
+function restyleShift({ properties, runs }: Formatting): void {
+  for (let at = 0; at + 4 <= properties.length; ) {
+    const code = properties.readUInt16LE(at);
+    if (code !== POSITION) {
+      at += 2 + (OPERAND_BYTES[code >> 13] || 1 + properties.readUInt8(at + 2));
+      continue;
+    }
+    // A run has one byte a character, or two.
+    const texts = runs.map((run) => run.toString(run.includes(0) ? 'utf16le' : 'latin1'));
+    const script = texts.map((text) => shifted(text, properties.readInt16LE(at + 2))).find(Boolean);
+    if (!script) return;
+    const end = properties.copyWithin(at, at + 4).length - 4;
+    // The byte that is left over is too short to be a property.
+    properties.writeUInt16LE(1, properties.writeUInt16LE(script === 'super' ? SPRM.bold : SPRM.italic, end));
+    return;
   }
 }
