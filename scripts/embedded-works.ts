@@ -4,7 +4,7 @@
 export interface Work {
   name: string;
   /** As the work's own licence gives it. */
-  copyright: string;
+  copyright?: string;
   /** SPDX ids. */
   licences: string[];
   /** A statement that the licence asks for, or its terms if it has no id. */
@@ -80,10 +80,41 @@ const IN_TREE_SITTER: Work[] = [
   ICU,
 ];
 
+// The Rust crates are those whose source paths are in the binary. Where a crate offers a choice of licence, it is MIT.
+const crates = (names: string, ...licences: string[]): Work[] =>
+  names.split(/\s+/).map((name) => ({ name: `The Rust crate ${name}`, licences }));
+
+const RUST = [
+  { name: "Rust's standard library", licences: ['MIT'] },
+  ...crates('dlmalloc hashbrown wasm-bindgen', 'MIT'),
+];
+
+const IN_ANYDOC: Work[] = [
+  ...crates(
+    `aes aho-corasick cfb csv csv-core flate2 indexmap log lopdf memchr nom once_cell pdf-inspector quick-xml rand
+    rangemap regex regex-automata regex-syntax serde-wasm-bindgen stringprep tinyvec ttf-parser unicode-bidi
+    unicode-normalization weezl zip`,
+    'MIT',
+  ),
+  ...crates('encoding_rs', 'MIT', 'BSD-3-Clause'),
+  ...crates('zlib-rs', 'Zlib'),
+];
+
+const IN_PHOTON: Work[] = [
+  { name: 'The font Roboto', copyright: '2011 Google Inc.', licences: ['Apache-2.0'] },
+  ...crates('ab_glyph_rasterizer', 'Apache-2.0'),
+  ...crates(
+    `base64 color_quant console_error_panic_hook fdeflate flate2 gif image imageproc jpeg-decoder js-sys miniz_oxide
+    once_cell palette png rusttype tiff ttf-parser weezl`,
+    'MIT',
+  ),
+];
+
 /** By the name of the package that holds them. */
 export const EMBEDDED_WORKS: Record<string, Work[]> = {
   '@embedpdf/pdfium': [...IN_PDFIUM, ...EMSCRIPTEN],
   '@vscode/tree-sitter-wasm': [...IN_TREE_SITTER, ...EMSCRIPTEN],
   'sql.js': EMSCRIPTEN,
-  '@cf-wasm/photon': [{ name: 'The font Roboto', copyright: '2011 Google Inc.', licences: ['Apache-2.0'] }],
+  '@cf-wasm/photon': [...IN_PHOTON, ...RUST],
+  '@firecrawl/anydoc-wasm': [...IN_ANYDOC, ...RUST],
 };

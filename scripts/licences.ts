@@ -27,7 +27,7 @@ const whereIs = (licence: string): string =>
 
 function describe({ name, copyright, licences, notice }: Work): string {
   const lines = [
-    `Copyright (c) ${copyright}`,
+    copyright ? `Copyright (c) ${copyright}` : [],
     ...licences.map((licence) => `Licence: ${whereIs(licence)}`),
     notice ?? [],
   ];
