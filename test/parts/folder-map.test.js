@@ -1,6 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { fixture } from '../documents/support.ts';
 import { connect, scratch } from '../support/harness.ts';
@@ -57,8 +58,20 @@ test(
 
 test('what policy hides leaves no trace on a map, and ignored files wait to be asked for', async () => {
   const key = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' });
-  const open = { '.gitignore': 'out/\n', 'src/a.py': 'def shown(): pass\n', 'out/b.py': 'def built(): pass\n' };
-  const hidden = { '.env': 'A=1', 'src/tls.pem': key, 'src/notes.txt': key, 'vault/c.py': 'def kept(): pass\n' };
+  const open = {
+    'a.csv.gz': gzipSync('a,b'),
+    '.gitignore': 'out/\n',
+    'src/a.py': 'def shown(): pass\n',
+    'out/b.py': 'def built(): pass\n',
+  };
+  const packed = { 'k.csv.gz': gzipSync(key), 'src/k.bin': gzipSync(key), 'id_rsa.gz': gzipSync('x') };
+  const hidden = {
+    ...packed,
+    '.env': 'A=1',
+    'src/tls.pem': key,
+    'src/notes.txt': key,
+    'vault/c.py': 'def kept(): pass\n',
+  };
   const [plain, full] = [scratch(open), scratch({ ...open, ...hidden })];
   const flags = (root) => ['--denied-paths', join(root, 'vault')];
   for (const include_ignored of [false, true]) {
@@ -66,6 +79,7 @@ test('what policy hides leaves no trace on a map, and ignored files wait to be a
       [plain, full].map((root) => mapOf(root, flags(root), { include_ignored })),
     );
     expect(actual.content).toEqual(expected.content);
+    expect(actual.text).toContain('a.csv.gz');
     expect([actual.text.includes('built'), actual.notes.includes('out/')]).toEqual([include_ignored, !include_ignored]);
   }
 });

@@ -35,7 +35,8 @@ enum Colour { Red }
 18 export interface Options
   18 open(): void
 19 type Id = string
-20 enum Colour`,
+20 enum Colour
+  20 Red`,
   ],
   'a.tsx': [
     `

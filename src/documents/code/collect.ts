@@ -23,10 +23,10 @@ export function collect(root: Node, source: string, grammar: Grammar): Part[] {
     if (open.length >= MAX_NESTING) continue;
     const within = open.at(-1)?.part;
     for (const found of [rule(node, within) ?? []].flat()) {
-      const part = partOf(found, widened(node, grammar), source, remarks);
+      const part = partOf(found, found.whole ?? widened(node, grammar), source, remarks);
       if (!part.name) continue;
       (within?.children ?? top).push(part);
-      if (open.at(-1)?.part === within) open.push({ part, end: (found.last ?? node).endIndex });
+      if (open.at(-1)?.part === within) open.push({ part, end: (found.last ?? found.whole ?? node).endIndex });
     }
   }
   return top;
@@ -75,10 +75,9 @@ function partOf(found: Found, node: Node, source: string, remarks: Remarks): Par
 /** Up to the end of the line with the name. A typedef's name comes last, so the middle is left out. */
 function firstLines(header: string, name: string): string {
   const [first = '', second = '', ...rest] = header.trim().split('\n');
-  if (first.includes(name) || second === '') return first;
-  return second.includes(name)
-    ? `${first} ${second}`
-    : `${first} … ${rest.length > 0 && rest.at(-1)?.includes(name) ? rest.at(-1) : name}`;
+  const hasName = (line = ''): boolean => (/^\w+$/.test(name) ? line.split(/\W+/) : line).includes(name);
+  if (hasName(first) || second === '') return first;
+  return hasName(second) ? `${first} ${second}` : `${first} … ${hasName(rest.at(-1)) ? rest.at(-1) : name}`;
 }
 
 function tidy(header: string, length: number): string {

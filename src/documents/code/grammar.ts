@@ -13,6 +13,8 @@ export interface Found {
   owner?: string | undefined;
   /** Where the signature stops. With no body, it is the first line. */
   body?: Node | null | undefined;
+  /** The whole definition, if it is only one of several inside the node that the rule was given. */
+  whole?: Node;
   /** The last node of the definition, if it goes on past the one that the rule was given. */
   last?: Node | null | undefined;
 }

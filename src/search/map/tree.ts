@@ -7,6 +7,7 @@ import { isCode, isDocument, isProse } from '../../parts/parts.js';
 import { Denial } from '../../policy/denial.js';
 import type { Skipped } from '../skipped.js';
 import { Walk } from '../walk.js';
+import { holdsSecret } from './compressed-secrets.js';
 
 /** A folder, with what it holds at any depth. */
 export interface Branch {
@@ -112,8 +113,11 @@ export function sizeUnlessHidden(folder: Folder, index: number): number | undefi
   if (folder.kinds[index] !== 'file') return 0;
   try {
     const file = folder.openFile(index);
-    file.close();
-    return file.size;
+    try {
+      return holdsSecret(folder.workspace, file) ? undefined : file.size;
+    } finally {
+      file.close();
+    }
   } catch (error) {
     if (error instanceof FileJackError) return error instanceof Denial ? undefined : 0;
     throw error;

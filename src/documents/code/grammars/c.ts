@@ -10,6 +10,7 @@ import {
   type Node,
   named,
   type Rule,
+  unlessLocal,
 } from '../grammar.js';
 import { prepareC } from './c-macros.js';
 
@@ -101,6 +102,7 @@ const rules: Grammar['rules'] = {
   struct_specifier: type('struct'),
   union_specifier: type('union'),
   enum_specifier: type('enum'),
+  enumerator: unlessLocal(named('constant')),
   type_definition: (node) =>
     fields(node, 'declarator').flatMap((declarator) => {
       const found = declared(declarator);

@@ -33,6 +33,7 @@ export const csharp: Grammar = {
     record_declaration: named('record'),
     interface_declaration: named('interface'),
     enum_declaration: named('enum'),
+    enum_member_declaration: named('constant'),
     delegate_declaration: named('type'),
     method_declaration: named('method'),
     local_function_statement: named('function'),

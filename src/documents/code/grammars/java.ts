@@ -16,7 +16,7 @@ export const java: Grammar = {
     annotation_type_declaration: named('interface'),
     annotation_type_element_declaration: named('method'),
     enum_declaration: named('enum'),
-    enum_constant: (node, within) => field(node, 'body') && named('constant')(node, within),
+    enum_constant: named('constant'),
     method_declaration: named('method'),
     constructor_declaration: named('constructor'),
     compact_constructor_declaration: named('constructor'),

@@ -19,6 +19,7 @@ export const php: Grammar = {
     class_declaration: named('class'),
     interface_declaration: named('interface'),
     trait_declaration: named('trait'),
+    enum_case: named('constant'),
     enum_declaration: named('enum'),
     function_definition: named('function'),
     method_declaration: named('method'),

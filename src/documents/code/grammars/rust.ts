@@ -20,6 +20,7 @@ export const rust: Grammar = {
     struct_item: named('struct'),
     union_item: named('union'),
     enum_item: named('enum'),
+    enum_variant: named('constant'),
     trait_item: named('trait'),
     impl_item: impl,
     mod_item: named('namespace'),

@@ -26,16 +26,32 @@ function assigned(at: Node | undefined, to: Node | undefined, kind: string): Fou
 
 const unquoted = (node: Node): string => (/string$/.test(node.type) ? node.text.slice(1, -1) : node.text);
 
+/** The names that a pattern such as `{ a, b: [c = 1], ...rest }` binds. */
+function boundBy(pattern: Node | null | undefined, depth = 0): Node[] {
+  if (!pattern || depth > MAX_NESTING) return [];
+  if (/^(?:identifier|shorthand_property_identifier_pattern)$/.test(pattern.type)) return [pattern];
+  if (!pattern.type.endsWith('_pattern')) return [];
+  const target = field(pattern, 'left') ?? field(pattern, 'value');
+  return (target ? [target] : pattern.namedChildren).flatMap((inner) => boundBy(inner, depth + 1));
+}
+
+const enumMembers: Rule = (node) =>
+  node.namedChildren.flatMap((whole) => {
+    const at = whole && whole.type !== 'comment' && (field(whole, 'name') ?? whole);
+    return at ? { kind: 'constant', at, name: unquoted(at), whole } : [];
+  });
+
 const variable: Rule = (node, within) => {
   const [at, value] = [field(node, 'name'), field(node, 'value')];
-  if (at?.type !== 'identifier') return undefined;
-  const callable = assigned(at, value, 'function');
+  const callable = at?.type === 'identifier' ? assigned(at, value, 'function') : undefined;
   if (callable || (within && within.kind !== 'namespace')) return callable;
   const statement = node.parent;
   const holder = statement?.parent;
   const isTop = within || ['program', 'export_statement', 'ambient_declaration'].includes(holder?.type ?? '');
-  if (!isTop || /^(?:await import|require)\(/.test(value?.text ?? '')) return undefined;
-  return { kind: statement?.firstChild?.type === 'const' ? 'constant' : 'variable', at };
+  if (!isTop || (holder?.type !== 'export_statement' && /^(?:await import|require)\(/.test(value?.text ?? '')))
+    return undefined;
+  const kind = statement?.firstChild?.type === 'const' ? 'constant' : 'variable';
+  return boundBy(at).map((name) => ({ kind, at: name }));
 };
 
 const assignment: Rule = (node) => {
@@ -97,6 +113,7 @@ const rules: Grammar['rules'] = {
   interface_declaration: named('interface'),
   type_alias_declaration: named('type'),
   enum_declaration: named('enum'),
+  enum_body: enumMembers,
   internal_module: member('namespace'),
   module: member('namespace'),
   variable_declarator: variable,
