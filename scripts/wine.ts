@@ -2,6 +2,7 @@
 // It needs wine with its preloader, the mingw-w64 binutils and micromamba. Without the preloader, Linux now and then
 // puts a new program's heap at an address that Wine needs. WINE_NODE picks a release of Node, such as 22.14.
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -10,6 +11,9 @@ import { npm, PROJECT, run } from './programs.js';
 
 const WINE = 'wine';
 const NODE_RELEASE = process.env.WINE_NODE ?? '22';
+/** Wine 8's server now and then crashes in a long run, so the suite runs in parts, each with a new one. */
+const SHARDS = 4;
+const MAX_ATTEMPTS = 3;
 const HOME = join(tmpdir(), 'filejack-wine');
 const PREFIX = join(HOME, 'prefix');
 const NODE_FOLDER = join(HOME, `node-${NODE_RELEASE}`);
@@ -98,6 +102,22 @@ async function windowsNode(server: ChildProcess, ...args: string[]): Promise<num
   return status ?? 1;
 }
 
+/** Starts over if Wine's own server crashes. A test that fails is never run again. */
+async function inFreshWine(...args: string[]): Promise<number> {
+  for (let attempt = 1; ; attempt++) {
+    const server = await startServer();
+    const ended = once(server, 'exit');
+    detached('wineboot');
+    const status = await windowsNode(server, ...args);
+    const hasCrashed = server.exitCode !== null || server.signalCode !== null;
+    server.kill('SIGINT');
+    await ended;
+    if (!hasCrashed || attempt === MAX_ATTEMPTS) return status;
+    // Programs that have lost their server wait for ever.
+    spawnSync('pkill', ['--signal=KILL', '--full', `filejack-wine.node-${NODE_RELEASE}.node.exe`]);
+  }
+}
+
 for (const [program, source] of Object.entries(PROGRAMS))
   if (spawnSync(program, ['--version'], { env }).error) throw new Error(`${program} is missing. Install ${source}.`);
 fs.mkdirSync(HOME, { recursive: true });
@@ -108,14 +128,11 @@ if (!fs.existsSync(join(NODE_FOLDER, 'node.exe'))) {
 npm(['run', 'build'], { cwd: PROJECT });
 copyProject();
 if (!fs.existsSync(PREFIX)) makePrefix();
-const server = await startServer();
-detached('wineboot');
 // Without a code cache for this Node, each of the tests' servers would take longer to start.
-await windowsNode(
-  server,
-  '--import=tsx',
-  '-e',
-  "import('./scripts/code-cache.ts').then((cache) => cache.writeCodeCache())",
-);
-process.exitCode = await windowsNode(server, 'node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2));
-server.kill('SIGINT');
+await inFreshWine('--import=tsx', '-e', "import('./scripts/code-cache.ts').then((cache) => cache.writeCodeCache())");
+const asked = process.argv.slice(2);
+const parts = asked.length > 0 ? [asked] : Array.from({ length: SHARDS }, (_, at) => [`--shard=${at + 1}/${SHARDS}`]);
+let failed = 0;
+for (const part of parts) if ((await inFreshWine('node_modules/vitest/vitest.mjs', 'run', ...part)) !== 0) failed++;
+console.log(failed === 0 ? 'All tests passed under Wine.' : `${failed} of ${parts.length} runs failed.`);
+process.exitCode = Number(failed > 0);

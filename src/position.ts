@@ -14,7 +14,10 @@
 //   3. calls `sink.add` for each result, in order, until that gives false;
 //   4. calls `sink.stopAt` if it ends early for a reason of its own, such as running out of time.
 
-/** A `number` is whole and not negative. An `identity` is a string that tells the operation what it was paging. */
+/**
+ * A `number` is whole and not negative. An `identity` is a fingerprint of what is being paged, such as a file's version.
+ * The operation must check it itself.
+ */
 interface FieldTypes {
   number: number;
   string: string;

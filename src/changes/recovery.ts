@@ -74,7 +74,7 @@ export async function settle(disk: Disk, record: ChangeRecord, held: string, mus
 async function revertSteps(
   disk: Disk,
   record: ChangeRecord,
-  { heading, steps, marks, reverted, end }: RecordContents & { heading: Heading; steps: Step[] },
+  { heading, steps, reachedOffsets, reverted, end }: RecordContents & { heading: Heading; steps: Step[] },
   held: string,
   job: Job,
 ): Promise<void> {
@@ -82,8 +82,9 @@ async function revertSteps(
   const failedPaths = new LockScope([]);
   if (record.size > end) record.truncate(end);
   for (const [index, step] of [...steps.entries()].reverse()) {
-    const reachedAt = marks.get(index);
-    // A step that needs a `reached` frame and has none was never begun. The first step needs none.
+    const reachedAt = reachedOffsets.get(index);
+    // If the disk cannot show whether a step was made, the journal notes `reached` before it begins, unless it is the
+    // first. So a later one without that note was never begun.
     if (reverted.has(index) || !(showsOnDisk(step) || index === 0 || reachedAt !== undefined)) continue;
     const scope = new LockScope(pathsOf(isHold(step) ? asMove(step, held) : step));
     try {
@@ -110,6 +111,7 @@ async function revertSteps(
 
 /** Removes all of a change's temporary files: those that it staged, and those that it set aside. */
 async function removeTemporaryFiles(disk: Disk, { id, homes }: Heading, job: Job): Promise<void> {
+  // `homes` has, for each step, the folder of its temporary files.
   for (const [index, home] of homes.entries()) {
     for (const path of Object.values(temporaryPaths(id, home, index))) await discard(disk, path, job);
     if (job.due) await job.pause();
@@ -208,8 +210,8 @@ async function revertPatch(disk: Disk, { path, at, removed, added, modes }: Patc
     (old.length > 0 || current.length === 0) &&
     current.subarray(0, old.length).equals(old) &&
     (next.length <= old.length || current.length < next.length);
-  const hasMode = !modes || entry.mode !== modes[1];
-  if ((isUntouched && hasMode) || !ours.every(isOldOrNew)) return;
+  const isModeUnchanged = !modes || entry.mode !== modes[1];
+  if ((isUntouched && isModeUnchanged) || !ours.every(isOldOrNew)) return;
   await closing(disk.open(path, 'update'), async (file) => {
     await overwrite(file, at, removed, job);
     file.write(appended, at + old.length);

@@ -50,5 +50,5 @@ export function binaryFormatOf(name: string, bytes: Bytes): Format | undefined {
   const format = formatOf(name, bytes);
   if (!format || format.isText) return archiveFormatOf(bytes);
   const head = bytes.read(0, HEAD_BYTES);
-  return !format.magic && !head.includes(0) && /^\s*(?:<|\{\\rtf)/.test(head.toString()) ? undefined : format;
+  return format.hasMarkupForm && !head.includes(0) && /^\s*(?:<|\{\\rtf)/.test(head.toString()) ? undefined : format;
 }

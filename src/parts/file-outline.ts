@@ -15,7 +15,7 @@ const OUTLINE_POSITION = { fingerprint: 'identity', index: 'number' } as const s
 /** Sends a line for each part, and returns notes. */
 export async function sendOutline(text: TextFile, output: Output<string>, job: Job): Promise<string[]> {
   const sink = output.open(OUTLINE_POSITION);
-  if (sink.from) text.expect(sink.from.fingerprint);
+  if (sink.from) text.expect(sink.from.fingerprint, { mayGrow: true });
   const parts = await partsOf(text, job);
   const pages = parts.filter(({ kind }) => kind === 'page');
   const hidesPages = pages.length > MAX_PAGES_BESIDE_HEADINGS && parts[0]?.kind === 'heading';

@@ -71,7 +71,15 @@ export function withText<T>(
   });
 }
 
-export function notText(shown: string): FileJackError {
+export function notText(shown: string, format?: Format): FileJackError {
+  if (format?.loadReader) {
+    const advice = format.isText ? 'Use edit_file on its raw text.' : 'Write the changed text to a new file.';
+    return new FileJackError(
+      'UNSUPPORTED',
+      `"${shown}" is a ${format.name} document, whose text is only extracted.`,
+      advice,
+    );
+  }
   const resolution =
     'Use read_file to learn its type. If it is text after all, name its encoding in read_file or read_lines.';
   return new FileJackError('UNSUPPORTED', `"${shown}" is a binary file, not text.`, resolution);

@@ -67,7 +67,7 @@ async function sendText(
   sink: TextSink,
   job: Job,
 ): Promise<{ notes: string[] }> {
-  if (sink.from) text.expect(sink.from.fingerprint);
+  if (sink.from) text.expect(sink.from.fingerprint, { mayGrow: true });
   const notes = new Set(text.notes);
   const sent = await witnessOf(text, sink, job);
   for await (const { offset, bytes } of text.blocks(sink.from?.offset ?? text.start, sink.blockBytes, job)) {

@@ -22,7 +22,7 @@ export function readLines(place: Place, range: LineRange, sink: TextSink, job: J
 }
 
 export async function sendLines(text: TextFile, range: LineRange, sink: TextSink, job: Job): Promise<string[]> {
-  if (sink.from) text.expect(sink.from.fingerprint);
+  if (sink.from) text.expect(sink.from.fingerprint, { mayGrow: true });
   const start = sink.from ?? (await startOf(text, range, job));
   const last = tailOf(range) ? Number.POSITIVE_INFINITY : (range.end_line ?? Number.POSITIVE_INFINITY);
   const notes = new Set(text.notes);

@@ -137,9 +137,12 @@ export class TextFile {
     return this.cachedFingerprint;
   }
 
-  /** A log that has only grown can still be paged; a document that has changed at all cannot. */
-  expect(fingerprint: string | undefined): void {
-    expectFingerprint(this.source, this.shown, fingerprint, { mayGrow: this.facts.extracted === undefined });
+  /**
+   * Refuses a cursor from another version of the file. `mayGrow` is for positions that text added at the end cannot
+   * shift, and lets a live log be paged. A document that has changed at all never passes.
+   */
+  expect(fingerprint: string | undefined, { mayGrow = false } = {}): void {
+    expectFingerprint(this.source, this.shown, fingerprint, { mayGrow: mayGrow && this.facts.extracted === undefined });
   }
 }
 

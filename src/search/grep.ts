@@ -173,7 +173,7 @@ class Search {
   private async showLines(group: TextGroup, from: GrepPosition | undefined): Promise<void> {
     const { summary, job } = this;
     const [first] = group.subjects as [Subject];
-    if (from) first.text.expect(from.fingerprint);
+    if (from) first.text.expect(from.fingerprint, { mayGrow: true });
     // A match across lines can begin any distance back, so such a search starts each file from the top, and finishes it.
     const midway = this.query.spansLines ? undefined : from;
     if (midway)

@@ -97,8 +97,8 @@ export class Prefilter {
   }
 
   /**
-   * Takes as many of a folder's files as fit, and gives back the rest. If they are all that it has, ripgrep is given
-   * the folder.
+   * Takes as many of a folder's files as fit, and gives back the rest. If `indexes` covers every file in the folder,
+   * ripgrep is given the folder's path alone.
    */
   add(folder: Folder, indexes: readonly number[], preselected?: ReadonlySet<number>): readonly number[] {
     this.firstPath ??= folder.relative + folder.nameAt(indexes[0] ?? 0);
@@ -136,7 +136,7 @@ export class Prefilter {
       () => this.unchangedFolders().size < this.scannedFolders().size && this.abandon(),
       PATIENCE_MS,
     );
-    // Its error could tell of a file outside the fence too, so it is dropped. A real fault comes again in `filterOpened`.
+    // Ripgrep's error could reveal a file outside the fence, so it is dropped. A real fault comes again in `filterOpened`.
     this.reported = namesFrom(this.ripgrep)
       .catch(() => undefined)
       .finally(() => clearInterval(timer));

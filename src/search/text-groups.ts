@@ -246,7 +246,7 @@ async function openCandidate(
     }
     if (text && !(await candidate.rulesOut?.(text))) return text;
     if (text) return void source.close();
-    if (wasNamed) throw notText(place.shown);
+    if (wasNamed) throw notText(place.shown, formatOf(source.path, source.bytes));
     const isArchive = formatOf(source.path, source.bytes)?.container !== undefined;
     const forSearch = isArchive ? 'an archive, which is searched only when it is the path' : 'binary';
     skipped.add(options.purpose === 'change' ? 'binary or a document' : forSearch, shown);

@@ -213,7 +213,10 @@ export class Page implements Output<string> {
     return { sent, textSum, values: Object.keys(this.fields).map((name) => at[name]) };
   }
 
-  /** A path that would take too much of the page is replaced by `[its checksum]`. No other value is that long. */
+  /**
+   * A path that would take too much of the page is replaced by `[its checksum]`. Only paths get that long,
+   * so an array in a cursor always stands for one.
+   */
   private encode(cursor: Cursor): string {
     const values = cursor.values.map((value) =>
       typeof value === 'string' && Buffer.byteLength(JSON.stringify(value)) > this.budget / 6 ? [crc32(value)] : value,

@@ -16,15 +16,17 @@ export interface Door {
   creates?: boolean;
   /** It takes a folder. */
   folder?: boolean;
+  /** It refuses a folder. */
+  fileOnly?: boolean;
 }
 
 const batch = (change: Arguments) => ({ changes: [change] });
 
 // biome-ignore format: one row for each door
 const ROWS: [tool: string, argument: string, traits: string, args: Door['args']][] = [
-  ['read_file', 'path', '', (path) => ({ path })],
-  ['read_files', 'paths', '', (path) => ({ paths: [path] })],
-  ['read_lines', 'path', '', (path) => ({ path })],
+  ['read_file', 'path', 'fileOnly', (path) => ({ path })],
+  ['read_files', 'paths', 'fileOnly', (path) => ({ paths: [path] })],
+  ['read_lines', 'path', 'fileOnly', (path) => ({ path })],
   ['outline', 'path', '', (path) => ({ path })],
   ['list_directory', 'path', 'folder', (path) => ({ path, recursive: true, details: true })],
   ['read_directory', 'path', 'folder', (path) => ({ path })],
@@ -32,16 +34,16 @@ const ROWS: [tool: string, argument: string, traits: string, args: Door['args']]
   ['file_exists', 'path', '', (path) => ({ path })],
   ['search_files', 'path', 'folder', (path) => ({ path, pattern: '*' })],
   ['grep_file', 'path', '', (path) => ({ path, pattern: '.' })],
-  ['query_table', 'path', '', (path) => ({ path })],
-  ['diff_files', 'from', '', (from) => ({ from, to: 'plain.txt' })],
-  ['diff_files', 'to', '', (to) => ({ from: 'plain.txt', to })],
+  ['query_table', 'path', 'fileOnly', (path) => ({ path })],
+  ['diff_files', 'from', 'fileOnly', (from) => ({ from, to: 'plain.txt' })],
+  ['diff_files', 'to', 'fileOnly', (to) => ({ from: 'plain.txt', to })],
   ['write_file', 'path', 'writes creates', (path) => ({ path, content: 'new' })],
   ['append_file', 'path', 'writes creates', (path) => ({ path, content: 'new' })],
   ['edit_file', 'path', 'writes', (path) => ({ path, edits: [{ old_text: 'text', new_text: 'new' }] })],
   ['replace_in_files', 'path', 'writes', (path) => ({ path, find: 'text', replace: 'new' })],
   ['create_directory', 'path', 'writes creates folder', (path) => ({ path })],
   ['remove_directory', 'path', 'writes itself folder', (path) => ({ path, recursive: true })],
-  ['delete_file', 'path', 'writes itself', (path) => ({ path })],
+  ['delete_file', 'path', 'writes itself fileOnly', (path) => ({ path })],
   ['move_file', 'from', 'writes itself', (from) => ({ from, to: 'fresh.txt' })],
   ['move_file', 'to', 'writes itself creates', (to) => ({ from: 'plain.txt', to, overwrite: true })],
   ['copy_file', 'from', '', (from) => ({ from, to: 'fresh.txt' })],

@@ -74,12 +74,8 @@ const ofFile = byName(
   [MAKES_FOLDER, EXISTS],
   [NEEDS_FREE_NAME, EXISTS],
 );
-const ofFolder = byName(
-  'OK',
-  [/^(read_(file|lines)|query_|diff_|delete_file)/, INVALID],
-  [CHANGES_CONTENT, INVALID],
-  [/[ .]to\b/, EXISTS],
-);
+const ofFolder = (door) =>
+  door.fileOnly ? INVALID : byName('OK', [CHANGES_CONTENT, INVALID], [/[ .]to\b/, EXISTS])(door);
 const ofMissing = (door) => (door.creates || door.tool === 'file_exists' ? 'OK' : 'NOT_FOUND');
 const ofFifo = byName(
   INVALID,

@@ -71,8 +71,9 @@ test('the copy of SheetJS, which a third party publishes, has the checksum that 
   expect(createHash('md5').update(build).digest('hex')).toBe('6b3130af1ceadf07caa0ec08af7addff');
 });
 
-test('the page for people who migrate names every tool', async () => {
+test('the page for people who migrate sends them only to tools that exist', async () => {
   const { tools } = await (await connect([scratch()])).client.listTools();
-  const page = read('docs/migrating.md');
-  expect(tools.map(({ name }) => name).filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
+  const named = Array.from(read('docs/migrating.md').matchAll(/^\| `.*?\| `(\w+)`/gm), ([, name]) => name);
+  expect(named.length).toBeGreaterThan(10);
+  expect(tools.map(({ name }) => name)).toEqual(expect.arrayContaining(named));
 });

@@ -158,7 +158,8 @@ describe('read-only', () => {
       const root = scratch({ 'plain.txt': 'text', 'b.txt': 'text' });
       const server = await connect([...flags, root]);
       const { tools } = await server.client.listTools();
-      expect(tools.map(({ annotations }) => annotations.readOnlyHint)).toEqual(Array(14).fill(true));
+      const { tools: all } = await (await connect([root])).client.listTools();
+      expect(tools).toEqual(all.filter(({ annotations }) => annotations.readOnlyHint));
       for (const door of DOORS.filter(({ writes }) => writes))
         expect((await knock(server, door, 'b.txt')).code, door.name).toBe(DENIED);
       expect((await server.call('undo_change')).error.code).toBe(DENIED);

@@ -1,5 +1,5 @@
 import { formatOf } from '../../documents/recognition.js';
-import { FileJackError } from '../../errors.js';
+import { FileJackError, hasCode, invalid } from '../../errors.js';
 import type { Place } from '../../fence/place.js';
 import { Draft } from '../../text/draft.js';
 import { applyEdit, type Edit } from '../../text/edits.js';
@@ -26,7 +26,10 @@ export function planEdits(plan: Plan, place: Place, edits: readonly Edit[], opti
   });
 }
 
-/** Lets `change` work on a file's text, and plans to save the result if it differs. For a notebook, that is the text of its cells unless `isRaw` or an encoding is given. */
+/**
+ * Lets `change` work on a file's text, and plans to save the result if it differs. For a notebook, that is the text of
+ * its cells unless `isRaw` or an encoding is given.
+ */
 export async function planDraft(
   plan: Plan,
   place: Place,
@@ -34,8 +37,15 @@ export async function planDraft(
   change: (draft: Draft) => void | Promise<void>,
 ): Promise<void> {
   const { file, draft, before } = await openDraft(plan, place, options);
-  const embedded = isRaw || options.encoding ? undefined : formatOf(place.path, inMemory(before))?.embedded?.(before);
-  if (!embedded) await change(draft);
+  const format = formatOf(place.path, inMemory(before));
+  const embedded = isRaw || options.encoding ? undefined : format?.embedded?.(before);
+  try {
+    if (!embedded) await change(draft);
+  } catch (error) {
+    if (!format?.loadReader || !hasCode(error, 'INVALID_PARAMS')) throw error;
+    const advice = `Edits match the raw text of this ${format.name} file, which read_file gives with encoding "utf-8".`;
+    throw invalid(error.message, `${error.resolution} ${advice}`);
+  }
   const [after, mode] = [
     embedded ? await (isPatch ? patchSources : editSources)(embedded, change) : draft.bytes(),
     modeFor(file, executable),

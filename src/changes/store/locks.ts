@@ -70,7 +70,7 @@ export class Locks {
       .catch((error: unknown) => log(`could not check for unfinished changes: ${messageOf(error)}`));
   }
 
-  /** False if a claim was left alone, as its owner lives or its root is missing. A failure does not stop the others. */
+  /** False if a claim should be looked at again later, as its owner lives or its root is missing. A failure is only logged. */
   private async settleAbandoned(): Promise<boolean> {
     const folders = this.layout.find();
     if (!folders) return true;

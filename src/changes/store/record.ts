@@ -30,7 +30,7 @@ export interface RecordContents {
   /** Where the `steps` frame starts. */
   stepsOffset: number;
   /** For each step that has a `reached` frame, the offset of that frame. */
-  marks: Map<number, number>;
+  reachedOffsets: Map<number, number>;
   /** The steps that have a `reverted` frame: they were rolled back after the rollback of a later step had failed. */
   reverted: Set<number>;
   committed: boolean;
@@ -122,7 +122,7 @@ export class ChangeRecord {
   read(contentOf = (blob: Blob): Content => this.contentOf(blob)): RecordContents {
     const contents: RecordContents = {
       stepsOffset: 0,
-      marks: new Map(),
+      reachedOffsets: new Map(),
       reverted: new Set(),
       committed: false,
       end: 0,
@@ -130,7 +130,7 @@ export class ChangeRecord {
     for (const { name, offset, end, parse } of this.frames()) {
       contents.end = end;
       if (name === 'heading') contents.heading = parse(schemas().heading);
-      if (name === 'reached') contents.marks.set(parse(schemas().stepIndex) ?? -1, offset);
+      if (name === 'reached') contents.reachedOffsets.set(parse(schemas().stepIndex) ?? -1, offset);
       if (name === 'reverted') contents.reverted.add(parse(schemas().stepIndex) ?? -1);
       if (name === 'commit') contents.committed = true;
       if (name !== 'steps') continue;

@@ -6,5 +6,6 @@ export const doc: Format = {
   extensions: ['doc', 'dot'],
   sharedExtensions: ['dot'],
   hasSignature: (head) => isOfficePackage(head) || isRtf(head) || isHtml(head) || isWebArchive(head),
+  hasMarkupForm: true,
   loadReader: async () => (await import('../word/doc.js')).readDoc,
 };

@@ -34,8 +34,13 @@ export interface Format {
   readonly embedded?: (bytes: Buffer) => Embedded | undefined;
   /** Set for gzip: the file stands for what it decompresses to. */
   readonly isCompression?: boolean;
-  /** Set if the stored bytes are themselves text, which may be written and edited as such. */
+  /**
+   * Lets the stored bytes be written, edited and appended to as raw text, with no check that they still open. Without
+   * it, all of that is refused.
+   */
   readonly isText?: boolean;
+  /** Set if programs also save a web page or RTF under its extensions. Such a file may be edited as raw text. */
+  readonly hasMarkupForm?: boolean;
   /** For a spreadsheet, whose sheets can be queried. It too runs only in the worker. */
   readonly loadSheets?: () => Promise<SheetReader>;
   /** For a format whose pages can be drawn. It too runs only in the worker. */

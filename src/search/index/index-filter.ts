@@ -51,13 +51,13 @@ export class IndexFilter {
   private readonly now = performance.now();
   private earlierScan: LastScan | undefined;
   private thisScan: LastScan | undefined;
-  private busy: ReadonlySet<number> | undefined;
+  private inodesBeingWritten: ReadonlySet<number> | undefined;
   private readonly since = Date.now();
 
   private constructor(
     private readonly index: SearchIndex,
     private readonly needs: Needs | undefined,
-    private readonly pattern: string,
+    private readonly queryKey: string,
     private readonly purpose: Purpose,
     private readonly job: Job,
   ) {}
@@ -71,9 +71,9 @@ export class IndexFilter {
     if (!index) return undefined;
     const indexFilter = new IndexFilter(index, needsOf(query.expression), JSON.stringify(query.loose), purpose, job);
     const { lastScan, store } = index;
-    if (purpose.isLaterPage && lastScan?.pattern === indexFilter.pattern && lastScan.isUsable)
+    if (purpose.isLaterPage && lastScan?.pattern === indexFilter.queryKey && lastScan.isUsable)
       indexFilter.earlierScan = lastScan;
-    if (indexFilter.earlierScan || !store.isEmpty) indexFilter.busy = await inodesOpenForWriting(job);
+    if (indexFilter.earlierScan || !store.isEmpty) indexFilter.inodesBeingWritten = await inodesOpenForWriting(job);
     return indexFilter;
   }
 
@@ -86,23 +86,25 @@ export class IndexFilter {
   }
 
   filter(folder: Folder, wanted: readonly number[]): Filtered {
-    const { busy, tally, index, needs } = this;
-    const records = busy && index.store.find(folder);
+    const { inodesBeingWritten, tally, index, needs } = this;
+    const records = inodesBeingWritten && index.store.find(folder);
     const watches = this.purpose.isReplace ? undefined : index.watches;
     if (records) records.usedAt = this.now;
-    const hasEvents = records !== undefined && watches !== undefined && busy !== undefined;
+    const hasEvents = records !== undefined && watches !== undefined && inodesBeingWritten !== undefined;
     // Nearly every file of nearly every folder ends here.
-    const open =
+    const undecided =
       hasEvents && needs
-        ? wanted.filter((at) => !records.isProvedByEvents(at, watches, busy) || records.mayMeet(at, needs))
+        ? wanted.filter(
+            (at) => !records.isProvedByEvents(at, watches, inodesBeingWritten) || records.mayMeet(at, needs),
+          )
         : wanted;
-    tally.events += wanted.length - open.length;
-    if (open.length === 0) return NOTHING_LEFT;
+    tally.events += wanted.length - undecided.length;
+    if (undecided.length === 0) return NOTHING_LEFT;
     const ruledOut = this.earlierScan?.ruledOutIn(folder);
     const filtering = new Filtering(ruledOut);
     const doubtful: number[] = [];
-    for (const at of open) {
-      if (hasEvents && records.isProvedByEvents(at, watches, busy)) {
+    for (const at of undecided) {
+      if (hasEvents && records.isProvedByEvents(at, watches, inodesBeingWritten)) {
         tally.events++;
         this.applyRecord(records, at, filtering);
       } else if (records?.kind(at) || ruledOut?.[at]) doubtful.push(at);
@@ -130,10 +132,14 @@ export class IndexFilter {
     if (folder.isWorthKeeping) this.backlog.push([folder, []]);
   }
 
-  /** Call it before a long scan reads anything. What `remember` is then told, later pages need not scan again. */
+  /** Call it before a long scan reads anything. Later pages then skip the files that are passed to `remember`. */
   async expectLongScan(): Promise<void> {
     if (this.thisScan || this.earlierScan || !this.index.retain()) return;
-    this.thisScan = new LastScan(this.pattern, this.since, this.busy ?? (await inodesOpenForWriting(this.job)));
+    this.thisScan = new LastScan(
+      this.queryKey,
+      this.since,
+      this.inodesBeingWritten ?? (await inodesOpenForWriting(this.job)),
+    );
     this.index.lastScan = this.thisScan;
   }
 
@@ -151,8 +157,8 @@ export class IndexFilter {
     if (!hasSettled({ ...entry, seenAt: this.since }) || !folder.isWatchable || !index.retain()) return false;
     const known = index.store.find(folder);
     if (known?.kind(at) === Kind.document && known.isOf(at, entry)) return false;
-    this.busy ??= await inodesOpenForWriting(job);
-    if (this.busy.has(shortInode(entry.ino))) return false;
+    this.inodesBeingWritten ??= await inodesOpenForWriting(job);
+    if (this.inodesBeingWritten.has(shortInode(entry.ino))) return false;
     const signer = idleSigner?.deref() ?? new Signer();
     idleSigner = undefined;
     const signature = await signatureOf(text, signer, job);
@@ -179,7 +185,7 @@ export class IndexFilter {
     const { watches } = this.index;
     const watch = records?.watch(at) ?? NO_WATCH;
     const isKnown = records?.isOf(at, stamp) && records.kind(at) !== Kind.busy && !watches?.hasFired(watch);
-    if (stamp && this.busy?.has(shortInode(stamp.ino))) {
+    if (stamp && this.inodesBeingWritten?.has(shortInode(stamp.ino))) {
       records?.put(at, { stamp, kind: Kind.busy });
       this.tally.unproved++;
       filtering.left.push(at);
