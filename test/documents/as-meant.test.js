@@ -51,3 +51,12 @@ test('digits that a doc file moves up or down by a distance stay apart', async (
   const { ok } = await connect([scratch({ 'a.doc': fixture('raised.doc') })]);
   expect((await ok('read_file', { path: 'a.doc' })).text).toBe('10⁶ H₂O 2⁸ 15 42 m³\n');
 });
+
+test('a change that misses in a document says where its raw text is', async () => {
+  const mail = 'From: a@example.com\nSubject: x\nContent-Transfer-Encoding: base64\n\naGVsbG8gdGhlcmU=\n';
+  const { call } = await connect([scratch({ 'm.eml': mail })]);
+  const edit = await call('edit_file', { path: 'm.eml', old_text: 'hello there', new_text: 'x' });
+  expect(edit.error.resolution).toContain('encoding "utf-8"');
+  const replace = await call('replace_in_files', { path: 'm.eml', find: 'hello', replace: 'x' });
+  expect(replace.error.message).toContain('eml document');
+});
