@@ -80,6 +80,11 @@ export async function streamedSource(
   return { ...memorySource(origin, head, shown), stream, damage: () => stream?.damage ?? damage };
 }
 
+/** The path by which what a gzip file holds is judged. */
+export function decompressedPath(path: string): string {
+  return path.replace(/(?<=[^\\/])\.gz$/i, '');
+}
+
 /** What a gzip file holds, and any other source as it is. Closing the result closes `compressed`. */
 export async function decompressed(
   compressed: Source,
@@ -89,7 +94,7 @@ export async function decompressed(
 ): Promise<Source> {
   if (!formatOf(underAnyName ? '' : compressed.path, compressed.bytes)?.isCompression) return compressed;
   const { workspace, entry, stream } = compressed;
-  const path = compressed.path.replace(/(?<=[^\\/])\.gz$/i, '');
+  const path = decompressedPath(compressed.path);
   const rule = workspace.ruleFor(path, 'read', false);
   if (rule) throw denied(rule, shown);
   const bytes = lastingBytes(compressed, shown);

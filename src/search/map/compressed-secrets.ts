@@ -3,6 +3,7 @@ import { isGzip } from '../../documents/containers/streams.js';
 import { formatOf } from '../../documents/recognition.js';
 import type { OpenFile } from '../../fence/open-file.js';
 import type { Workspace } from '../../fence/workspace.js';
+import { decompressedPath } from '../../read/source.js';
 import { inMemory } from '../../text/encoding.js';
 
 /** Room for a key below a chain of certificates. Of a larger file only the start is unpacked, which keeps a map quick. */
@@ -14,7 +15,7 @@ const MAX_UNPACKED_BYTES = 1032 * START_BYTES;
 /** Whether this is a gzip file that policy would refuse once it is unpacked. */
 export function holdsSecret(workspace: Workspace, file: OpenFile): boolean {
   if (!isGzip(file.read(0, 3)) || !formatOf(file.path, file)?.isCompression) return false;
-  const path = file.path.replace(/(?<=[^\\/])\.gz$/i, '');
+  const path = decompressedPath(file.path);
   if (workspace.ruleFor(path, 'read', false)) return true;
   const plain = (file.size <= WHOLE_BYTES && unpacked(file, WHOLE_BYTES)) || unpacked(file, START_BYTES);
   return plain !== undefined && workspace.policy.isSecretContent(path, inMemory(plain));
