@@ -56,8 +56,7 @@ export async function settle(disk: Disk, record: ChangeRecord, held: string, mus
       (await isPublished(disk, isHold(only) ? asMove(only, held) : only, heading, job)));
   if (!stands && only) {
     await revertSteps(disk, record, { ...contents, heading, steps }, held, job);
-    for (const folder of new Set(steps.flatMap((step) => foldersOf(step, held))))
-      if (entryAt(disk, folder)) await disk.syncDirectory(folder);
+    await flushFolders(disk, steps, held);
     // A step counts as made if its staged file is gone. So the steps are erased from the journal before the staged
     // files are removed: otherwise, after a crash here, the next recovery would roll back steps that were never made.
     record.truncate(stepsOffset);
@@ -80,6 +79,12 @@ async function revertSteps(
 ): Promise<void> {
   const failures: unknown[] = [];
   const failedPaths = new LockScope([]);
+  const unflushed: Step[] = [];
+  const noteProgress = async (note: () => void): Promise<void> => {
+    await flushFolders(disk, unflushed.splice(0), held);
+    note();
+    await record.sync();
+  };
   if (record.size > end) record.truncate(end);
   for (const [index, step] of [...steps.entries()].reverse()) {
     const reachedAt = reachedOffsets.get(index);
@@ -94,19 +99,24 @@ async function revertSteps(
         if (step.op === 'patch') return revertPatch(disk, step, job);
         return revertMove(disk, asMove(step, held), isHold(step) ? step.ino : undefined);
       });
+      unflushed.push(step);
       // Rolling back a move or a patch twice could do harm, so the journal notes the progress. As long as no step has
-      // failed, cutting off the step's `reached` frame is enough, and needs no free space.
-      if (failures.length + reverted.size > 0) record.append('reverted', index);
-      else if (reachedAt !== undefined) record.truncate(reachedAt);
+      // failed, cutting off the step's `reached` frame is enough, and needs no free space. After a power cut the note
+      // must be neither ahead of the folders nor behind them, so each is flushed before the other changes.
+      if (failures.length + reverted.size > 0) await noteProgress(() => record.append('reverted', index));
+      else if (reachedAt !== undefined) await noteProgress(() => record.truncate(reachedAt));
     } catch (error) {
       failures.push(error);
       for (const key of scope.keys) failedPaths.keys.add(key);
     }
     if (job.due) await job.pause();
   }
-  if (failures.length === 0) return;
-  await record.sync();
-  throw failures[0];
+  if (failures.length > 0) throw failures[0];
+}
+
+async function flushFolders(disk: Disk, steps: readonly Step[], held: string): Promise<void> {
+  for (const folder of new Set(steps.flatMap((step) => foldersOf(step, held))))
+    if (entryAt(disk, folder)) await disk.syncDirectory(folder);
 }
 
 /** Removes all of a change's temporary files: those that it staged, and those that it set aside. */

@@ -120,6 +120,19 @@ describe('nothing is relied on before it is flushed', needs('strace'), () => {
     expect(unflushed(traced, site.root, site.env.FILEJACK_STATE_DIR)).toEqual([]);
   });
 
+  test('by a rollback of several moves and appends', () => {
+    const [root, stateDir] = [scratch(FILES), join(scratch(), 'state')];
+    const changes = [
+      { op: 'move', path: 'a', to: 'd/a' },
+      { op: 'append', path: 'log', content: 'more\n' },
+      { op: 'move', path: 'b', to: 'p/b' },
+      { op: 'move', path: 'p/q', to: `new/${'x'.repeat(300)}` },
+    ];
+    const traced = trace(root, stateDir, [['apply_changes', { changes }]]);
+    expect(traced.events.filter(({ name }) => name === 'ftruncate').length).toBeGreaterThan(2);
+    expect(unflushed(traced, root, stateDir)).toEqual([]);
+  });
+
   test('by taking back a write in place, or by a delete on a full disk', needs('mounts'), () => {
     const disk = populate(tmpfs('256k'), { 'root/log': 'one\n', 'root/gone': 'x' });
     const [root, stateDir] = [join(disk, 'root'), scratch()];
