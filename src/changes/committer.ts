@@ -7,6 +7,7 @@ import { Job } from '../job.js';
 import { log } from '../log.js';
 import { NOT_ALLOWED } from './attributes.js';
 import { type Fallbacks, noFallbacks, Plan } from './plan.js';
+import { NoHardLinks } from './publish.js';
 import type { SeenFiles } from './seen-files.js';
 import { discard, discardFile, temporaryPaths } from './staging.js';
 import { isHold, isIndivisible, pathsOf, type Step } from './steps.js';
@@ -166,6 +167,10 @@ async function removeTemporaryFiles({ steps, workspace: { disk } }: Plan, { id, 
 
 /** Notes a way round the failure of `step`, for the next plan to take. False if there is none left to try. */
 function addFallback(fallbacks: Fallbacks, step: Step | undefined, error: unknown): boolean {
+  if (error instanceof NoHardLinks) {
+    fallbacks.lacksHardLinks = true;
+    return true;
+  }
   if (step?.op === 'move' && isErrno(error, 'EXDEV') && !fallbacks.copyMoves) {
     fallbacks.copyMoves = true;
     return true;

@@ -57,7 +57,13 @@ export class OtherWriters {
 
   /** Sets a file's length just when nobody is adding to it. Whatever is appended from then on lies past our bytes. */
   async resize(file: OpenFile, seen: Entry | undefined, size: number): Promise<void> {
-    if (file.takeLease('write') !== 'held') await untilQuiet(file);
+    let lease = file.takeLease('write');
+    // A program that has only just opened it may be about to write. One that keeps it open is a reader.
+    for (const giveUpAt = performance.now() + QUIET_MS; lease === 'in use' && performance.now() < giveUpAt; ) {
+      await setTimeout(1);
+      lease = file.takeLease('write');
+    }
+    if (lease !== 'held') await untilQuiet(file);
     const resize = (): void => {
       expectAsSeen(file, seen);
       file.truncate(size);

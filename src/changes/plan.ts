@@ -17,12 +17,14 @@ import type { FileItem, Hold, Item, Move, Patch, Put, Step } from './steps.js';
 export interface Fallbacks {
   /** Files that could not be replaced by a rename, or not with their owner. */
   readonly inPlace: Set<string>;
+  /** Set on a disk such as exFAT. */
+  lacksHardLinks: boolean;
   copyMoves: boolean;
   copyDeletes: boolean;
 }
 
 export function noFallbacks(): Fallbacks {
-  return { inPlace: new Set(), copyMoves: false, copyDeletes: false };
+  return { inPlace: new Set(), lacksHardLinks: false, copyMoves: false, copyDeletes: false };
 }
 
 interface PlanOptions {
@@ -212,8 +214,8 @@ export class Plan {
 
   /**
    * Whether a file must be overwritten in place, and not replaced by a rename. That is so where we cannot copy its
-   * access list and attributes, and where a rename has failed. After one such failure, files that would fail in the
-   * same way are written in place too, to save planning again for each.
+   * access list and attributes, on a disk with no hard links, and where a rename has failed. After one such failure, files
+   * that would fail in the same way are written in place too, to save planning again for each.
    */
   private needsInPlace({ path }: Place, entry: Entry, isCopy: boolean): boolean {
     const { inPlace } = this.fallbacks;
@@ -221,6 +223,7 @@ export class Plan {
     // Writing in place puts the new bytes in the journal, which a large copy may not fit. So where the access list
     // alone can be copied, a copy is published by a rename.
     if (!platform.fileCalls()) return !(isCopy && platform.copyAccess) || inPlace.has(path);
+    if (this.fallbacks.lacksHardLinks && !isCopy && this.view.originOf(path) !== undefined) return true;
     if (inPlace.size === 0 || this.view.originOf(path) === undefined) return inPlace.has(path);
     const isForeign = entry.uid !== process.geteuid?.() || !isInGroup(entry.gid);
     return (

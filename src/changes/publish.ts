@@ -49,21 +49,29 @@ export interface PutFiles {
   isRevertible: boolean;
   /** The journal's copy of the old file. */
   kept: Content | undefined;
+  /** False throws `NoHardLinks` where the file could be replaced only by leaving its name empty for a moment. */
+  mayEmptyName: boolean;
 }
+
+/** A program that opened the name while it was empty would make a new file, which our rename would then destroy. */
+export class NoHardLinks extends Error {}
 
 export async function publishPut(
   disk: Disk,
   { path, before, after, role }: Put,
-  { staged, aside, isRevertible, kept }: PutFiles,
+  { staged, aside, isRevertible, kept, mayEmptyName }: PutFiles,
   writers: OtherWriters,
   job: Job,
 ): Promise<void> {
   const current = before ? disk.stat(path) : undefined;
   if (before?.seen && before.kind !== 'dir' && !isUnmodified(before.seen, current)) throw changedMeanwhile(path);
   if (before && after && before.kind !== 'dir' && after.kind !== 'dir') {
+    // What another program writes to the old file is lost only if this is the file's last name.
+    const couldLoseWrites = current?.kind === 'file' && current.nlink === 1 && after.kind === 'file';
     const rename = (): void => {
       // A hard link keeps the old file without the name ever being empty.
       const isLinked = tryLink(disk, current, path, aside);
+      if (!isLinked && couldLoseWrites && !mayEmptyName) throw new NoHardLinks();
       if (!isLinked) disk.rename(path, aside);
       try {
         disk.rename(staged, path);
@@ -72,8 +80,6 @@ export async function publishPut(
         throw error;
       }
     };
-    // What another program writes to the old file is lost only if this is the file's last name.
-    const couldLoseWrites = current?.kind === 'file' && current.nlink === 1 && after.kind === 'file';
     return disk.patiently(path, () =>
       couldLoseWrites ? writers.replace({ path, aside, content: kept }, before.seen, staged, rename) : rename(),
     );

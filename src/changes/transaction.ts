@@ -145,7 +145,10 @@ export class Transaction {
       if (index > 0 && !showsOnDisk(step)) await this.markReached(index, dirty);
       if (step.op === 'put') {
         const kept = step.before?.kind === 'file' ? this.kept(step.before.content) : undefined;
-        await publishPut(disk, step, { ...this.temporaryPaths(index), isRevertible: !indivisible, kept }, writers, job);
+        // Planning again helps only if that would write this file in place.
+        const mayEmptyName = this.plan.fallbacks.lacksHardLinks || !disk.platform.fileCalls() || step.role === 'copy';
+        const files = { ...this.temporaryPaths(index), isRevertible: !indivisible, kept, mayEmptyName };
+        await publishPut(disk, step, files, writers, job);
       } else if (step.op === 'patch') {
         await publishPatch(disk, { ...step, added: this.kept(step.added) ?? step.added }, writers, job);
       } else {

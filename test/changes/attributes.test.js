@@ -67,21 +67,25 @@ describe('access lists and attributes', needs('modes and owners', 'setfacl and s
   });
 });
 
-describe('a shared folder stays one for an ordinary user', needs('mounts', 'a Node that any user can run'), () => {
-  test.each([
-    ['who owns it, but is not in its group', NOBODY, 4100],
-    ['who is in its group, but does not own it', 0, NOBODY],
-  ])('%s', (_, uid, gid) => {
-    const root = scratch({ 'team/d/sub/': '' });
-    for (const path of ['team', 'team/d', 'team/d/sub']) {
-      fs.chownSync(join(root, path), uid, gid);
-      fs.chmodSync(join(root, path), 0o2775);
-    }
-    const call = ordinaryUser(root, tmpfs('1m'));
-    expect(call('copy_file', { from: 'team/d', to: 'team/e' }).error).toBeUndefined();
-    const { id } = call('remove_directory', { path: 'team/d', recursive: true });
-    expect(call('undo_change', { id }).error).toBeUndefined();
-    for (const path of ['d', 'd/sub', 'e', 'e/sub'])
-      expect(fs.statSync(join(root, 'team', path)), path).toMatchObject({ mode: 0o42775, gid });
-  });
-});
+describe(
+  'a shared folder stays one for an ordinary user',
+  needs('mounts', 'modes and owners', 'a Node that any user can run'),
+  () => {
+    test.each([
+      ['who owns it, but is not in its group', NOBODY, 4100],
+      ['who is in its group, but does not own it', 0, NOBODY],
+    ])('%s', (_, uid, gid) => {
+      const root = scratch({ 'team/d/sub/': '' });
+      for (const path of ['team', 'team/d', 'team/d/sub']) {
+        fs.chownSync(join(root, path), uid, gid);
+        fs.chmodSync(join(root, path), 0o2775);
+      }
+      const call = ordinaryUser(root, tmpfs('1m'));
+      expect(call('copy_file', { from: 'team/d', to: 'team/e' }).error).toBeUndefined();
+      const { id } = call('remove_directory', { path: 'team/d', recursive: true });
+      expect(call('undo_change', { id }).error).toBeUndefined();
+      for (const path of ['d', 'd/sub', 'e', 'e/sub'])
+        expect(fs.statSync(join(root, 'team', path)), path).toMatchObject({ mode: 0o42775, gid });
+    });
+  },
+);

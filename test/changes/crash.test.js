@@ -63,7 +63,7 @@ describe('SIGKILL', () => {
       ...before,
       'd0/f001.txt': expect.stringMatching(/ mine$/),
       'd9/f299.txt': expect.stringMatching(/ mine too$/),
-      ...(has('a rename that keeps access lists') && { [rescued]: before['d0/f001.txt'] }),
+      ...(has('a rename that keeps access lists') && has('hard links') && { [rescued]: before['d0/f001.txt'] }),
     });
   });
 });

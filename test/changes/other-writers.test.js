@@ -36,7 +36,9 @@ describe.each([false, true])(
       expect([s.read('results.csv'), fs.readdirSync(s.root)]).toEqual(['header\nrow\n', ['results.csv']]);
     });
 
-    test('while two programs keep opening it, appending and closing it', async () => {
+    // With no lease, only the shortness of the gap between a check and a write protects, and FUSE makes it long.
+    const options = withoutKoffi ? needs('a driver in the kernel') : {};
+    test('while two programs keep opening it, appending and closing it', options, async () => {
       const s = await serve({ log: 'short\n' }, { withoutKoffi });
       const [rows, pauseMs] = withoutKoffi ? [30, 60] : [400, 6];
       const writers = ['a', 'b'].map((name) =>

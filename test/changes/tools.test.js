@@ -219,11 +219,15 @@ describe('paging the reply of a change', () => {
   });
 
   // A write in place always keeps the new text.
-  test('does not advise a repeat when the rest was not kept', needs('a rename that keeps access lists'), async () => {
-    const s = await serve({ f: 'x\n'.repeat(2000) }, { env, args: ['--undo-max-bytes', '10000'] });
-    const args = { path: 'f', edits: [{ old_text: 'x', new_text: 'xx', replace_all: true }] };
-    const { cursor } = await s.ok('edit_file', args);
-    expect((await s.refusal('edit_file', { ...args, cursor })).resolution).toContain('Do not repeat');
-    expect(s.read('f')).toBe('xx\n'.repeat(2000));
-  });
+  test(
+    'does not advise a repeat when the rest was not kept',
+    needs('a rename that keeps access lists', 'hard links'),
+    async () => {
+      const s = await serve({ f: 'x\n'.repeat(2000) }, { env, args: ['--undo-max-bytes', '10000'] });
+      const args = { path: 'f', edits: [{ old_text: 'x', new_text: 'xx', replace_all: true }] };
+      const { cursor } = await s.ok('edit_file', args);
+      expect((await s.refusal('edit_file', { ...args, cursor })).resolution).toContain('Do not repeat');
+      expect(s.read('f')).toBe('xx\n'.repeat(2000));
+    },
+  );
 });

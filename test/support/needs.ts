@@ -52,6 +52,7 @@ const LACKS = {
     'modes and owners',
     'files with holes',
     'names that are not Unicode',
+    'a driver in the kernel',
   ],
 } as const;
 
