@@ -12,7 +12,7 @@ import { contentsOf, judgedPath } from './archive-contents.js';
 import { decompressed, memorySource, type Source } from './source.js';
 
 const MAX_NESTING = 4;
-const CLEARED: CacheSlot<true> = { capacity: 1024, weigh: () => 1 };
+const CLEARED: CacheSlot<true> = { capacity: 1 << 20, weigh: () => 1 };
 
 /**
  * An archive's own bytes hold all its members, so they may be given out only if policy hides none of those. An archive
