@@ -1,20 +1,16 @@
 import { formatNamed } from '../documents/recognition.js';
 import { FileJackError, hasCode, unlessRefused } from '../errors.js';
-import type { Entry } from '../fence/entry.js';
 import type { Folder } from '../fence/folder.js';
 import type { OpenFile } from '../fence/open-file.js';
 import { CLOUD_ONLY, isErrno } from '../fence/os-error.js';
 import { isFullRun, operandChars, Ripgrep, ripgrepName } from '../fence/ripgrep.js';
-import { provesUnchanged } from '../fence/stamp-cache.js';
 import type { Job } from '../job.js';
 import { Denial } from '../policy/denial.js';
 import { splitPath } from '../position.js';
-import type { Candidate } from './candidate.js';
+import { type Candidate, candidateAt } from './candidate.js';
 import type { IndexFilter } from './index/index-filter.js';
 import type { Query } from './query.js';
 import type { Skipped } from './skipped.js';
-
-export type { Candidate };
 
 /** Those of a folder's files that are in this batch, by their indexes in its listing. */
 interface FolderFiles {
@@ -35,22 +31,6 @@ const LIST_MATCHING = ['--files-with-matches', '--null', '--no-mmap'];
 /** How ripgrep names a file that it could not read or, with --debug, found too large. */
 const PASSED_OVER =
   /^rg: (?:(\.\/.*?): (?:IO error for .*|[^:]*\(os error \d+\))|DEBUG.*? ignoring (\..*): \d+ bytes)$/gm;
-
-export function candidateAt(folder: Folder, index: number): Candidate {
-  // A search opens a candidate up to three times, and one version's content need pass the policy only once.
-  let passed: Entry | undefined;
-  const open = (): OpenFile => {
-    const then = passed;
-    const file = (then && folder.openKnown(index, (now) => provesUnchanged(then, now))) ?? folder.openFile(index);
-    if (folder.isWatchable && folder.workspace.disk.platform.trustsTimestamps) passed ??= file.entry;
-    return file;
-  };
-  return {
-    path: folder.pathAt(index),
-    relative: folder.relative + folder.nameAt(index),
-    open,
-  };
-}
 
 /**
  * Rules out the files of one batch that cannot hold a match. The quick way gives ripgrep their paths. But another program

@@ -12,27 +12,17 @@ import { PLAIN } from '../text/encoding.js';
 import { formatSize } from '../text/format.js';
 import { countUnits } from '../text/lines.js';
 import { isAscii } from '../text/names.js';
+import type { Candidate } from './candidate.js';
 import type { Query } from './query.js';
 import type { Skipped } from './skipped.js';
 
 /** A file, or an archive's member, that may hold a match. */
-export interface Searchable {
-  readonly path: string;
-  /** Relative to the searched folder. */
-  readonly relative: string;
+export interface Searchable extends Omit<Candidate, 'open'> {
   /** Whether the caller named it outright. By default, that is so if it is at the searched path. */
   readonly isNamed?: boolean;
   open(): OpenFile | Promise<Source>;
-  /**
-   * The open file, if the index knows it to be UTF-8 with line feeds and no byte order mark, so that its encoding need
-   * not be detected.
-   */
-  openPlain?(): OpenFile | undefined;
-  /** Gives a document's extracted text to the search index. True if that text cannot hold a match. */
-  rulesOut?(text: TextFile): Promise<boolean>;
 }
 
-/** A candidate that has been opened as text. */
 export interface Subject {
   readonly candidate: Searchable;
   readonly text: TextFile;
